@@ -3,8 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::file::inspect::contention::Contention;
+use crate::file::lock_file::LockName;
+use crate::file::queue::deadlock::Deadlock;
+use crate::order::ledger::violation::Violation;
+use crate::order::lock::MAX_BATCH;
 use crate::text::{Printable, printable_path};
-use crate::{Contention, LockName, Violation};
 
 /// Why a lock was not taken. A request that fails leaves nothing held.
 #[derive(Debug)]
@@ -14,6 +18,8 @@ pub enum Error {
     Busy(Box<Contention>),
     /// The caller cancelled the wait.
     Cancelled(Box<Contention>),
+    /// The wait was part of a cycle, and was ended so that the other members can go on.
+    Deadlock(Box<Deadlock>),
     /// The name cannot be that of a lock.
     InvalidName {
         /// The name as given, cut to 200 bytes.
@@ -53,7 +59,7 @@ pub enum Error {
         /// The system's answer.
         cause: io::Error,
     },
-    /// File locks exist only on Linux and macOS.
+    /// The platform has no file locks, as on WebAssembly.
     Unsupported,
 }
 
@@ -63,6 +69,7 @@ impl Error {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Busy(contention) | Self::Cancelled(contention) => Some(&contention.path),
+            Self::Deadlock(deadlock) => Some(&deadlock.cycle.first()?.path),
             Self::OrderViolation(violation) => Some(&violation.wanted.path),
             Self::NotARepository { path, .. }
             | Self::NotHeld { path, .. }
@@ -72,21 +79,10 @@ impl Error {
         }
     }
 
-    /// An error from reading.
     pub(crate) fn io(path: impl Into<PathBuf>, cause: io::Error) -> Self {
         let path = path.into();
-        let cause = crate::file::sys::explain(cause);
+        let cause = crate::sys::explain(cause);
         Self::Io { path, cause }
-    }
-
-    /// An error from taking a lock, which needs a writable folder.
-    pub(crate) fn writing(path: PathBuf, cause: io::Error) -> Self {
-        match cause.kind() {
-            io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied => {
-                Self::ReadOnly { path, cause }
-            }
-            _ => Self::io(path, cause),
-        }
     }
 }
 
@@ -96,6 +92,7 @@ impl fmt::Display for Error {
         match self {
             Self::Busy(contention) => contention.describe_timeout(f),
             Self::Cancelled(contention) => write!(f, "cancelled while {contention}"),
+            Self::Deadlock(deadlock) => deadlock.fmt(f),
             Self::InvalidName { name, reason } => {
                 write!(f, "invalid lock name `{}`: {reason}", Printable(name))
             }
@@ -103,15 +100,17 @@ impl fmt::Display for Error {
                 write!(f, "not an mkit repository: {path}: {}", Printable(reason))
             }
             Self::OrderViolation(violation) => violation.fmt(f),
-            Self::NotHeld { lock, .. } => write!(f, "{lock} ({path}) is needed but not held"),
+            Self::NotHeld { lock, .. } => {
+                write!(f, "{lock} ({path}) is needed but not held by this thread or task")
+            }
             Self::ReadOnly { cause, .. } => {
                 write!(f, "cannot lock in a read-only place: {path}: {cause}")
             }
-            Self::BatchTooLarge => write!(f, "a batch holds at most {} locks", crate::MAX_BATCH),
+            Self::BatchTooLarge => write!(f, "a batch holds at most {MAX_BATCH} locks"),
             Self::Io { cause, .. } => write!(f, "{path}: {cause}"),
-            Self::Unsupported => {
-                f.write_str("file locks are unsupported on this platform: they need Linux or macOS")
-            }
+            Self::Unsupported => f.write_str(
+                "file locks are unsupported on this platform: they need Unix or Windows",
+            ),
         }
     }
 }
@@ -125,7 +124,7 @@ impl From<Error> for io::Error {
             Error::Busy(_) => io::ErrorKind::ResourceBusy,
             Error::InvalidName { .. } | Error::BatchTooLarge => io::ErrorKind::InvalidInput,
             Error::NotARepository { .. } => io::ErrorKind::NotFound,
-            Error::OrderViolation(_) => io::ErrorKind::Deadlock,
+            Error::OrderViolation(_) | Error::Deadlock(_) => io::ErrorKind::Deadlock,
             Error::ReadOnly { cause, .. } | Error::Io { cause, .. } => cause.kind(),
             Error::Unsupported => io::ErrorKind::Unsupported,
             // Not `Interrupted`, which tells callers to try again.

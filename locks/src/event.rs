@@ -1,12 +1,13 @@
-//! What the library has to tell a person, and the one observer that hears it.
+//! What the library has to tell a person, and the observer that hears it.
 
 use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use crate::text::printable_path;
-use crate::{Contention, LockStatus};
+use crate::file::inspect::contention::Contention;
+use crate::file::inspect::status::LockStatus;
+use crate::text::{Printable, printable_path};
 
 /// Something that a person should know. It displays as one line.
 #[derive(Debug, Clone)]
@@ -21,6 +22,8 @@ pub enum Event {
     },
     /// A server started while local commands held these registry or worktree locks.
     CommandsInFlight(Vec<LockStatus>),
+    /// What an order's own check found after a take.
+    Warning(String),
 }
 
 impl fmt::Display for Event {
@@ -34,6 +37,7 @@ impl fmt::Display for Event {
                  its writes do not wait for this command's locks",
                 printable_path(common_dir)
             ),
+            Self::Warning(text) => write!(f, "warning: {}", Printable(text)),
             Self::CommandsInFlight(locks) => {
                 f.write_str("warning: serving while local commands are at work")?;
                 locks.iter().try_for_each(|lock| write!(f, "; {lock}"))
@@ -42,7 +46,7 @@ impl fmt::Display for Event {
     }
 }
 
-type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
+pub(crate) type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 
 static OBSERVER: RwLock<Option<Observer>> = RwLock::new(None);
 
@@ -58,12 +62,13 @@ pub fn set_observer(observer: impl Fn(&Event) + Send + Sync + 'static) {
     *OBSERVER.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(observer));
 }
 
-pub(crate) fn emit(event: &Event) {
+/// `own` is the observer of one request, which takes the place of the process's.
+pub(crate) fn emit(own: Option<&Observer>, event: &Event) {
     #[cfg(feature = "tracing")]
     tracing::warn!("{event}");
     // Cloned out, so that an observer may replace itself.
-    let observer = OBSERVER.read().unwrap_or_else(PoisonError::into_inner).clone();
-    match observer {
+    let of_process = || OBSERVER.read().unwrap_or_else(PoisonError::into_inner).clone();
+    match own.cloned().or_else(of_process) {
         Some(observer) => observer(event),
         // One write keeps the line whole. A closed stderr must not fail the lock.
         None => drop(std::io::stderr().write_all(format!("{event}\n").as_bytes())),

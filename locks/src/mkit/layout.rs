@@ -2,11 +2,9 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::Error;
-use crate::file::sys::path_from_bytes;
-use crate::text::clip;
 
 pub(super) const MKIT_DIR: &str = ".mkit";
 const POINTER_PREFIX: &str = "mkitdir: ";
@@ -22,6 +20,8 @@ pub(super) struct Layout {
 impl Layout {
     /// `None` if `root` has no `.mkit`.
     pub(super) fn of(root: &Path) -> Result<Option<Self>, Error> {
+        // Without a trailing `/` or `.`, which would hide that it is a symlink.
+        let root = root.components().as_path();
         let dot_mkit = root.join(MKIT_DIR);
         if dot_mkit.is_dir() {
             return Ok(Some(Self { common_dir: dot_mkit.clone(), state_dir: dot_mkit }));
@@ -29,14 +29,37 @@ impl Layout {
         let Some(state_dir) = read_pointer(&dot_mkit, POINTER_PREFIX)? else {
             return Ok(None);
         };
-        let state_dir = root.join(state_dir);
+        let state_dir = follow(root, &state_dir);
         if !state_dir.is_dir() {
             let reason = format!("it points to `{}`, which is not a folder", state_dir.display());
             return Err(Error::NotARepository { path: dot_mkit, reason });
         }
         let way_back = read_pointer(&state_dir.join("commondir"), "")?;
-        let common_dir = state_dir.join(way_back.unwrap_or_else(|| "../..".into()));
+        let common_dir = follow(&state_dir, &way_back.unwrap_or_else(|| "../..".into()));
         Ok(Some(Self { common_dir, state_dir }))
+    }
+}
+
+/// `start.join(way)`, with its symlinks kept, but without a detour through a folder that `..` leaves again.
+///
+/// Locks follow this path, and the common dir must stay in reach once a tree's folders are removed.
+fn follow(start: &Path, way: &Path) -> PathBuf {
+    let mut path = start.to_owned();
+    for step in way.components() {
+        let is_real_folder = || fs::symlink_metadata(&path).is_ok_and(|found| found.is_dir());
+        if step == Component::ParentDir && path.file_name().is_some() && is_real_folder() {
+            path.pop();
+        } else {
+            path.push(step);
+        }
+    }
+    path
+}
+
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    match cause.kind() {
+        ErrorKind::Unsupported => Error::Unsupported,
+        _ => Error::Io { path: path.into(), cause },
     }
 }
 
@@ -49,7 +72,7 @@ fn read_pointer(path: &Path, prefix: &str) -> Result<Option<PathBuf>, Error> {
     let damaged = |reason| Error::NotARepository { path: path.into(), reason };
     match fs::symlink_metadata(path) {
         Err(cause) if is_absent(&cause) => return Ok(None),
-        Err(cause) => return Err(Error::io(path, cause)),
+        Err(cause) => return Err(unreadable(path, cause)),
         // Opening a FIFO would block, and mkit refuses a symlink here.
         Ok(found) if !found.is_file() => return Err(damaged("it is not a regular file".into())),
         Ok(_) => {}
@@ -57,7 +80,7 @@ fn read_pointer(path: &Path, prefix: &str) -> Result<Option<PathBuf>, Error> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path)
         .and_then(|file| file.take(MAX_POINTER_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|cause| Error::io(path, cause))?;
+    read.map_err(|cause| unreadable(path, cause))?;
     parse_pointer(&bytes, prefix).map(Some).map_err(damaged)
 }
 
@@ -73,9 +96,19 @@ fn parse_pointer(bytes: &[u8], prefix: &str) -> Result<PathBuf, String> {
         }
         _ => {
             let found = String::from_utf8_lossy(bytes);
-            Err(format!("expected the one line `{prefix}<path>`, found `{}`", clip(&found, 200)))
+            let start = &found[..found.floor_char_boundary(200)];
+            Err(format!("expected the one line `{prefix}<path>`, found `{start}`"))
         }
     }
+}
+
+/// Only on Unix can a path be any bytes.
+fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let text: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(bytes);
+    #[cfg(not(unix))]
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    text.into()
 }
 
 #[cfg(test)]

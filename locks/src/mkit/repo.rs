@@ -1,36 +1,44 @@
 //! Naming the locks of one mkit repository.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::discover::root_above;
 use super::layout::{Layout, MKIT_DIR, is_absent};
 use super::level::{
     AllWorktrees, GitImportKey, GitRemote, History, Ref, Registry, TransportRefs, Worktree,
 };
-use super::{names, serve};
-use crate::file::sys::ensure_supported;
-use crate::file::wait::Cancel;
-use crate::order::ledger;
-use crate::order::lock::{Source, Specs};
-use crate::order::spec::{Probe, Spec};
-use crate::{Batch, Error, Folder, Level, Lock};
+use super::names;
+use super::serve::ServerProbe;
+use crate::{Batch, Error, Event, Folder, Lock, Naming};
 
 /// A push holds the transport lock across its writes, and mkit itself waits without limit.
 const TRANSPORT_TIMEOUT: Duration = Duration::from_mins(1);
 const WORKTREES_DIR: &str = "worktrees";
+pub(super) const REFS_DIR: &str = "refs";
+
+type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 
 /// One worktree of an mkit repository, which names the locks that it can take.
 ///
-/// It keeps one descriptor open, or two for a linked tree. Clones share them.
+/// Its locks follow the path that it was opened by, through any symlink or rename. Clones are cheap.
 #[derive(Clone)]
 pub struct Repo {
     pub(super) common: Folder,
     state: Folder,
-    pub(super) cancel: Option<Cancel>,
+    pub(super) probe: Arc<ServerProbe>,
+    cancel: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+    label: Option<Arc<str>>,
+    observer: Option<Observer>,
 }
+
+// Its callbacks are `Sync`, so they already cope with a panic on another thread.
+impl UnwindSafe for Repo {}
+impl RefUnwindSafe for Repo {}
 
 impl Repo {
     /// Opens the main or linked worktree whose root, the folder with `.mkit` in it, is `root`.
@@ -40,29 +48,28 @@ impl Repo {
     /// [`Error::Io`], or [`Error::Unsupported`].
     pub fn open(root: impl AsRef<Path>) -> Result<Self, Error> {
         let root = root.as_ref();
-        Self::first_of([root], root, "it has no .mkit")
+        let Some(layout) = Layout::of(root)? else {
+            return Err(Error::NotARepository {
+                path: root.into(),
+                reason: "it has no .mkit".into(),
+            });
+        };
+        Self::from_dirs(layout.common_dir, layout.state_dir)
     }
 
     /// Opens the worktree that contains `folder`.
     ///
+    /// On the way up it passes over a `.mkit` folder that holds no repository, such as one with only keys.
+    ///
     /// # Errors
     /// As [`open`](Self::open).
     pub fn discover(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let folder = open_dir(folder.as_ref())?;
-        let reason = "neither it nor a folder above it has a .mkit";
-        Self::first_of(folder.path().ancestors(), folder.path(), reason)
-    }
-
-    fn first_of<'p>(
-        roots: impl IntoIterator<Item = &'p Path>,
-        asked: &Path,
-        reason: &str,
-    ) -> Result<Self, Error> {
-        ensure_supported()?;
-        match roots.into_iter().find_map(|root| Layout::of(root).transpose()).transpose()? {
-            Some(layout) => Self::from_dirs(layout.common_dir, layout.state_dir),
-            None => Err(Error::NotARepository { path: asked.into(), reason: reason.into() }),
-        }
+        let given = folder.as_ref();
+        let folder = open_dir(given)?;
+        Self::open(root_above(given, folder.path()).ok_or_else(|| Error::NotARepository {
+            path: folder.path().into(),
+            reason: "neither it nor a folder above it has a repository's .mkit".into(),
+        })?)
     }
 
     /// Opens a worktree from folders that the caller knows. In the main tree they are the same.
@@ -97,13 +104,28 @@ impl Repo {
             }
             _ => open_dir(state_dir)?,
         };
-        Ok(Self { common, state, cancel: None })
+        let probe = Arc::new(ServerProbe::new(&common));
+        Ok(Self { common, state, probe, cancel: None, label: None, observer: None })
     }
 
     /// Gives every lock named from here on [`Lock::cancel_when`].
     #[must_use]
     pub fn cancel_when(mut self, cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         self.cancel = Some(Arc::new(cancelled));
+        self
+    }
+
+    /// Gives every lock named from here on [`Lock::label`].
+    #[must_use]
+    pub fn label(mut self, label: impl Into<Arc<str>>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    /// Gives every lock named from here on [`Lock::observer`].
+    #[must_use]
+    pub fn observer(mut self, observer: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Arc::new(observer));
         self
     }
 
@@ -121,26 +143,28 @@ impl Repo {
 
     /// The lock on the set of worktrees. Taking it warns if a server is up.
     pub fn registry(&self) -> Lock<Registry> {
-        self.named("", Spec::new::<Registry>(&self.common, None).map(|spec| self.probed(spec)))
+        self.probed(Registry::at(&self.common))
     }
 
     /// This tree's lock. Taking it warns if a server is up.
     pub fn worktree(&self) -> Lock<Worktree> {
-        let id = self.state_dir().file_name().filter(|_| self.state_dir() != self.common_dir());
-        self.named("", self.tree_spec(&self.state, id))
+        let is_linked = self.state_dir().as_os_str() != self.common_dir().as_os_str();
+        let id = is_linked.then(|| self.state_dir().file_name()).flatten();
+        self.probed(self.tree_lock(&self.state, id))
     }
 
     /// The main tree's lock, from any tree.
     pub fn main_worktree(&self) -> Lock<Worktree> {
-        self.named("", self.tree_spec(&self.common, None))
+        self.probed(self.tree_lock(&self.common, None))
     }
 
     /// The lock of the linked tree whose state is in `worktrees/<id>`.
     pub fn linked_worktree(&self, id: impl AsRef<OsStr>) -> Lock<Worktree> {
         let id = id.as_ref();
-        let spec = names::check_worktree_id(id)
-            .and_then(|()| self.tree_spec(&tree_dir(&self.common, id), Some(id)));
-        self.named(&id.to_string_lossy(), spec)
+        match names::check_worktree_id(id) {
+            Ok(()) => self.probed(self.tree_lock(&tree_dir(&self.common, id), Some(id))),
+            Err(reason) => Lock::invalid(&id.to_string_lossy(), reason),
+        }
     }
 
     /// Every tree's lock: the main tree's, then that of each folder under `worktrees/`.
@@ -149,57 +173,50 @@ impl Repo {
     /// are listed only when this is taken, so none can be added unseen.
     pub fn all_worktrees(&self) -> Lock<AllWorktrees> {
         let repo = self.clone();
-        let list = move || {
-            ledger::require(repo.registry().spec()?)?;
-            repo.tree_specs()
-        };
-        Lock::from_source(Source::Listed(Arc::new(list))).with_cancel(self.cancel.clone())
+        self.probed(Worktree::all(self.registry(), move || {
+            let linked = repo.linked_dirs()?;
+            let linked = linked.iter().map(|dir| repo.tree_lock(dir, dir.path().file_name()));
+            Ok(linked.chain([repo.tree_lock(&repo.common, None)]).collect())
+        }))
     }
 
     /// The history lock of a branch, such as `main`.
     pub fn history(&self, branch: impl AsRef<str>) -> Lock<History> {
-        let branch = branch.as_ref();
-        let spec = names::check_ref(branch).and_then(|()| {
-            Spec::new::<History>(&self.common, Some(&format!("refs/heads/{branch}")))
-        });
-        self.named(branch, spec)
+        self.with_options(self.history_lock(branch.as_ref()))
     }
 
     /// The history locks of several branches, as one batch.
     pub fn histories(&self, branches: impl IntoIterator<Item: AsRef<str>>) -> Lock<Batch<History>> {
-        branches.into_iter().map(|branch| self.history(branch)).collect()
+        self.with_options(branches.into_iter().map(|it| self.history_lock(it.as_ref())).collect())
     }
 
     /// The lock of a ref, by its full path, such as `refs/heads/main`.
     pub fn reference(&self, name: impl AsRef<str>) -> Lock<Ref> {
-        let name = name.as_ref();
-        self.named(
-            name,
-            names::check_ref(name).and_then(|()| Spec::new::<Ref>(&self.common, Some(name))),
-        )
+        self.with_options(self.ref_lock(name.as_ref()))
     }
 
     /// The locks of several refs, as one batch.
     pub fn references(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Lock<Batch<Ref>> {
-        names.into_iter().map(|name| self.reference(name)).collect()
+        self.with_options(names.into_iter().map(|name| self.ref_lock(name.as_ref())).collect())
     }
 
     /// The git bridge's lock for one remote.
     pub fn git_remote(&self, remote: impl AsRef<str>) -> Lock<GitRemote> {
         let remote = remote.as_ref();
-        let spec = names::check_remote(remote)
-            .and_then(|()| Spec::new::<GitRemote>(&self.common, Some(remote)));
-        self.named(remote, spec)
+        match names::check_remote(remote) {
+            Ok(()) => self.with_options(GitRemote::at(&self.common, remote)),
+            Err(reason) => Lock::invalid(remote, reason),
+        }
     }
 
     /// The lock on creating the git bridge's import key.
     pub fn git_import_key(&self) -> Lock<GitImportKey> {
-        self.named("", Spec::new::<GitImportKey>(&self.common, None))
+        self.with_options(GitImportKey::at(&self.common))
     }
 
     /// The file transport's lock for pushes to this repository. It waits 60 s by default.
     pub fn transport_refs(&self) -> Lock<TransportRefs> {
-        transport_lock(&self.common.private_child("refs")).with_cancel(self.cancel.clone())
+        self.with_options(transport_lock(&self.common.private_child(REFS_DIR), &self.common))
     }
 
     /// The file transport's lock under any existing folder. Taking it creates `.mkit/refs` there.
@@ -207,40 +224,57 @@ impl Repo {
     /// # Errors
     /// [`Error::Io`] if `root` cannot be opened, or [`Error::Unsupported`].
     pub fn transport_refs_at(root: impl AsRef<Path>) -> Result<Lock<TransportRefs>, Error> {
-        Ok(transport_lock(&Folder::open(root)?.private_child(Path::new(MKIT_DIR).join("refs"))))
+        let root = Folder::open(root)?;
+        let refs = root.private_child(Path::new(MKIT_DIR).join(REFS_DIR));
+        Ok(transport_lock(&refs, &root.child(MKIT_DIR)))
     }
 
-    fn named<L: Level>(&self, name: &str, spec: Result<Spec, &'static str>) -> Lock<L> {
-        Lock::from_spec(name, spec).with_cancel(self.cancel.clone())
+    pub(super) fn with_options<T, W>(&self, mut lock: Lock<T, W>) -> Lock<T, W> {
+        if let Some(cancelled) = self.cancel.clone() {
+            lock = lock.cancel_when(move || cancelled());
+        }
+        if let Some(label) = self.label.clone() {
+            lock = lock.label(label);
+        }
+        if let Some(observer) = self.observer.clone() {
+            lock = lock.observer(move |event| observer(event));
+        }
+        lock
     }
 
-    fn probed(&self, spec: Spec) -> Spec {
-        Spec { probe: Some(Probe { folder: self.common.clone(), look: serve::probe }), ..spec }
+    /// The state dir of each linked tree, as of now.
+    pub(super) fn linked_dirs(&self) -> Result<Vec<Folder>, Error> {
+        let ids = self.common.child(WORKTREES_DIR).subfolders()?;
+        Ok(ids.iter().map(|id| tree_dir(&self.common, id)).collect())
+    }
+
+    fn probed<T>(&self, lock: Lock<T>) -> Lock<T> {
+        let probe = Arc::clone(&self.probe);
+        self.with_options(lock).warn_if(move || probe.warning())
     }
 
     /// The main tree has no id, and so sorts first.
-    fn tree_spec(&self, state: &Folder, id: Option<&OsStr>) -> Result<Spec, &'static str> {
-        let mut spec = self.probed(Spec::new::<Worktree>(state, None)?);
-        spec.key = id.unwrap_or_default().as_encoded_bytes().to_vec();
-        if let Some(id) = id {
-            let file = Arc::make_mut(&mut spec.file);
-            file.name.name = format!("{WORKTREES_DIR}/{}/{}", id.display(), file.sentinel);
-        }
-        Ok(spec)
+    fn tree_lock(&self, state: &Folder, id: Option<&OsStr>) -> Lock<Worktree> {
+        let naming = Naming::default().ranked(id.unwrap_or_default().as_encoded_bytes());
+        let naming = match id {
+            Some(id) => naming.within(&self.common).shown_as(linked_lock_name(id)),
+            None => naming,
+        };
+        Worktree::at_with(state, naming)
     }
 
-    /// Every tree's lock as of now, unsorted.
-    pub(super) fn tree_specs(&self) -> Result<Specs, Error> {
-        let registry = self.common.child(WORKTREES_DIR);
-        let ids: Vec<OsString> = match registry.subfolders() {
-            Err(cause) if is_absent(&cause) => Vec::new(),
-            listed => listed.map_err(|cause| Error::io(registry.path(), cause))?,
-        };
-        let linked = ids.into_iter().map(|id| self.linked_worktree(id));
-        std::iter::once(self.main_worktree())
-            .chain(linked)
-            .map(|lock| lock.spec().cloned())
-            .collect()
+    fn history_lock(&self, branch: &str) -> Lock<History> {
+        match names::check_ref(branch) {
+            Ok(()) => History::at(&self.common, &["refs/heads/", branch].concat()),
+            Err(reason) => Lock::invalid(branch, reason),
+        }
+    }
+
+    fn ref_lock(&self, name: &str) -> Lock<Ref> {
+        match names::check_ref(name) {
+            Ok(()) => Ref::at(&self.common, name),
+            Err(reason) => Lock::invalid(name, reason),
+        }
     }
 }
 
@@ -257,8 +291,12 @@ fn tree_dir(common: &Folder, id: &OsStr) -> Folder {
     common.child(Path::new(WORKTREES_DIR).join(id))
 }
 
-fn transport_lock(refs: &Folder) -> Lock<TransportRefs> {
-    Lock::from_spec("", Spec::new::<TransportRefs>(refs, None)).timeout(TRANSPORT_TIMEOUT)
+pub(super) fn linked_lock_name(id: &OsStr) -> String {
+    format!("{WORKTREES_DIR}/{}/worktree.lock", id.display())
+}
+
+fn transport_lock(refs: &Folder, common: &Folder) -> Lock<TransportRefs> {
+    TransportRefs::at_with(refs, Naming::default().within(common)).timeout(TRANSPORT_TIMEOUT)
 }
 
 fn open_dir(path: &Path) -> Result<Folder, Error> {

@@ -2,168 +2,209 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::shape::Batch;
-use super::spec::Spec;
-use super::table::Level;
-use crate::file::wait::{Cancel, Patience};
+use super::declaration::{Level, Listable, Readable};
+use super::lock_id::{LockId, Naming};
+use super::types::steps::{All, Batch, Shared, Single};
+use super::types::waiting::{CanWait, Tried, TryOnly, Waiting, Waits};
+use super::wanted::{Listing, Members, Wanted};
+use crate::error::Error;
+use crate::event::Event;
+use crate::file::folder::Folder;
+use crate::file::inspect::readers::has_readers;
+use crate::file::options::Mode;
 use crate::text::clip;
-use crate::{Error, Folder};
 
 /// The most locks in one batch.
 pub const MAX_BATCH: usize = 100_000;
 
 /// Names what to lock, and how long to wait for it. Pass it to `lock` to take it.
 ///
-/// `T` is a level, a [`Batch`] of one level, or [`AllWorktrees`](crate::level::AllWorktrees).
+/// `T` is a level, a [`Shared`] one, a [`Batch`] of either, or [`All`] of a level.
+/// `W` is [`Waits`], [`TryOnly`] or [`Tried`].
 /// Making one touches no file, and an invalid name is reported when it is used.
 #[must_use = "this only names a lock; pass it to `lock` to take it"]
-pub struct Lock<T> {
-    pub(crate) stage: Stage,
-    shape: PhantomData<fn() -> T>,
+pub struct Lock<T, W = Waits> {
+    pub(super) wanted: Wanted,
+    types: PhantomData<fn() -> (T, W)>,
 }
 
-/// The locks of one level in a request, which share a deadline.
-#[derive(Debug, Clone)]
-pub struct Stage {
-    pub(crate) source: Source,
-    pub(crate) patience: Patience,
-}
-
-pub(crate) type Specs = Vec<Arc<Spec>>;
-
-#[derive(Clone)]
-pub(crate) enum Source {
-    Known(Specs),
-    /// Known only once the locks before it are held.
-    Listed(Arc<dyn Fn() -> Result<Specs, Error> + Send + Sync>),
-    InvalidName(String, &'static str),
-    TooLarge,
-}
-
-impl Source {
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        match self {
-            Self::Known(_) | Self::Listed(_) => Ok(()),
-            Self::InvalidName(name, reason) => {
-                Err(Error::InvalidName { name: name.clone(), reason })
-            }
-            Self::TooLarge => Err(Error::BatchTooLarge),
-        }
+impl<T, W> Lock<T, W> {
+    /// Callers vouch that the types describe it.
+    fn vouch(wanted: Wanted) -> Self {
+        Self { wanted, types: PhantomData }
     }
 
-    /// The locks in canonical order, each once.
-    pub(crate) fn into_specs(self) -> Result<Specs, Error> {
-        let mut specs = match self {
-            Self::Known(specs) => specs,
-            Self::Listed(list) => list()?,
-            refused => return refused.check().map(|()| Specs::new()),
-        };
-        specs.sort_unstable();
-        specs.dedup();
-        Ok(specs)
-    }
-}
-
-impl<T> Lock<T> {
-    pub(crate) fn from_source(source: Source) -> Self {
-        Self { stage: Stage { source, patience: Patience::default() }, shape: PhantomData }
+    /// A lock that fails with [`Error::InvalidName`] when it is used, for a name that breaks a rule of yours.
+    pub fn invalid(name: &str, reason: &'static str) -> Self {
+        Self::vouch(Wanted::new(Members::InvalidName(clip(name, 200).to_owned(), reason)))
     }
 
     /// Waits at most this long, in place of [`DEFAULT_TIMEOUT`](crate::DEFAULT_TIMEOUT).
     ///
-    /// With `Duration::ZERO` it tries once, ahead of any waiters, and does not wait for a holder.
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.stage.patience.timeout = timeout;
+    /// `Duration::ZERO` is the same as [`try_once`](Self::try_once).
+    pub fn timeout(mut self, timeout: Duration) -> Self
+    where
+        W: CanWait,
+    {
+        self.wanted.options.timeout = timeout;
         self
     }
 
     /// Waits for as long as it takes.
-    pub fn no_timeout(self) -> Self {
+    pub fn no_timeout(self) -> Self
+    where
+        W: CanWait,
+    {
         self.timeout(Duration::MAX)
+    }
+
+    /// Takes it if it is free now, and fails with [`Error::Busy`] otherwise.
+    pub fn try_once(mut self) -> Lock<T, Tried> {
+        self.wanted.options.timeout = Duration::ZERO;
+        Lock::vouch(self.wanted)
     }
 
     /// Ends a wait with [`Error::Cancelled`] once `cancelled` returns true.
     ///
     /// It is asked only if the request has to wait, and then at least every 50 ms.
-    pub fn cancel_when(self, cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        self.with_cancel(Some(Arc::new(cancelled)))
+    pub fn cancel_when(mut self, cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        self.wanted.options.cancel = Some(Arc::new(cancelled));
+        self
     }
 
-    pub(crate) fn with_cancel(mut self, cancel: Option<Cancel>) -> Self {
-        self.stage.patience.cancel = cancel;
+    /// Says what the lock is for, to those who wait for it and in `status`, in place of the process's label.
+    pub fn label(mut self, label: impl Into<Arc<str>>) -> Self {
+        self.wanted.options.label = Some(label.into());
         self
+    }
+
+    /// Sends this request's events to `observer`, in place of the [process's](crate::set_observer).
+    pub fn observer(mut self, observer: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        self.wanted.options.observer = Some(Arc::new(observer));
+        self
+    }
+
+    /// Sends `event` to this lock's observer, or else to the process's.
+    pub fn report(&self, event: &Event) {
+        self.wanted.options.emit(event);
+    }
+
+    /// Runs `look` each time that the lock has been taken, and reports what it finds.
+    ///
+    /// A warning is not repeated under a lock that gave it.
+    pub fn warn_if(mut self, look: impl Fn() -> Option<Event> + Send + Sync + 'static) -> Self {
+        self.wanted.warning = Some(Arc::new(look));
+        self
+    }
+
+    /// Puts the lock before those of every other order, for one whose holders may go on to take any.
+    ///
+    /// Under any of those it is still taken if it is free, but refused if it would have to wait.
+    pub fn outermost(mut self) -> Self {
+        self.wanted.is_outermost = true;
+        self
+    }
+
+    fn into_reader<Reader>(mut self) -> Lock<Reader, W::AsReader>
+    where
+        W: Waiting,
+    {
+        self.wanted.mode = Mode::Shared;
+        Lock::vouch(self.wanted)
     }
 }
 
 impl<L: Level> Lock<L> {
     /// What the derive's `at` calls. Only an order's own crate can make the level's value.
     #[doc(hidden)]
-    pub fn at(_level: L, folder: &Folder, name: Option<&str>) -> Self {
-        Self::from_spec(name.unwrap_or_default(), Spec::new::<L>(folder, name))
+    pub fn at(level: L, folder: &Folder, name: Option<&str>) -> Self {
+        Self::at_with(level, folder, name, Naming::default())
     }
 
-    pub(crate) fn from_spec(name: &str, spec: Result<Spec, &'static str>) -> Self {
-        Self::from_source(match spec {
-            Ok(spec) => Source::Known(vec![Arc::new(spec)]),
-            Err(reason) => Source::InvalidName(clip(name, 200).to_owned(), reason),
-        })
-    }
-
-    /// The one lock that this names.
-    pub(crate) fn spec(&self) -> Result<&Arc<Spec>, Error> {
-        self.stage.source.check()?;
-        match &self.stage.source {
-            Source::Known(specs) => Ok(&specs[0]),
-            _ => unreachable!("a single lock is known or invalid"),
+    #[doc(hidden)]
+    pub fn at_with(_level: L, folder: &Folder, name: Option<&str>, naming: Naming) -> Self {
+        match LockId::new::<L>(folder, name, naming) {
+            Ok(lock) => Self::vouch(Wanted::new(Members::One(lock))),
+            Err(reason) => Self::invalid(name.unwrap_or_default(), reason),
         }
+    }
+
+    /// What `at` gives for a `try_only` level.
+    #[doc(hidden)]
+    pub fn try_only(self) -> Lock<L, TryOnly> {
+        Lock::vouch(self.wanted)
+    }
+}
+
+impl<L: Listable> Lock<All<L>> {
+    /// What the derive's `all` calls.
+    #[doc(hidden)]
+    pub fn all(
+        _level: L,
+        parent: Lock<L::Parent, impl Sized>,
+        list: impl Fn() -> Result<Lock<Batch<L>>, Error> + Send + Sync + 'static,
+    ) -> Self
+    where
+        L::Parent: Single,
+    {
+        let list = Box::new(move || Ok(list()?.wanted.members));
+        Self::vouch(Wanted::new(Members::Listed(Arc::new(Listing { parent: parent.wanted, list }))))
+    }
+}
+
+impl<L: Level, W: Waiting> Lock<L, W> {
+    /// Asks for a reader's hold, which excludes writers but not other readers. It cannot be upgraded.
+    pub fn shared(self) -> Lock<Shared<L>, W::AsReader>
+    where
+        L: Readable,
+    {
+        self.into_reader()
+    }
+
+    /// Whether any process reads the lock now. It takes nothing and creates no file.
+    #[must_use]
+    pub fn has_readers(&self) -> bool
+    where
+        L: Readable,
+    {
+        self.wanted.single().is_ok_and(|lock| has_readers(&lock.file))
+    }
+}
+
+impl<L: Level, W: Waiting> Lock<Batch<L>, W> {
+    /// Asks for a reader's hold of every member.
+    pub fn shared(self) -> Lock<Batch<Shared<L>>, W::AsReader>
+    where
+        L: Readable,
+    {
+        self.into_reader()
     }
 }
 
 /// A batch has one deadline, the shortest among its members, and any of them can cancel it.
-impl<L: Level> FromIterator<Lock<L>> for Lock<Batch<L>> {
-    fn from_iter<I: IntoIterator<Item = Lock<L>>>(members: I) -> Self {
-        let mut specs = Specs::new();
-        let mut timeout = Duration::MAX;
-        let mut cancels: Vec<Cancel> = Vec::new();
-        for Lock { stage, .. } in members {
-            match stage.source {
-                Source::Known(_) if specs.len() == MAX_BATCH => {
-                    return Self::from_source(Source::TooLarge);
-                }
-                Source::Known(member) => specs.extend(member),
-                refused => return Self::from_source(refused),
-            }
-            timeout = timeout.min(stage.patience.timeout);
-            let is_new =
-                |cancel: &Cancel| !cancels.last().is_some_and(|last| Arc::ptr_eq(last, cancel));
-            cancels.extend(stage.patience.cancel.filter(is_new));
-        }
-        let batch = Self::from_source(Source::Known(specs)).timeout(timeout);
-        batch.cancel_when(move || cancels.iter().any(|cancelled| cancelled()))
+/// It has the first label and the first observer among them.
+impl<L: Single, W> FromIterator<Lock<L, W>> for Lock<Batch<L>, W> {
+    fn from_iter<I: IntoIterator<Item = Lock<L, W>>>(members: I) -> Self {
+        Self::vouch(Wanted::batch(members.into_iter().map(|member| member.wanted)))
     }
 }
 
-impl<T> Clone for Lock<T> {
+impl<T, W> Clone for Lock<T, W> {
     fn clone(&self) -> Self {
-        Self { stage: self.stage.clone(), shape: PhantomData }
+        Self::vouch(self.wanted.clone())
     }
 }
 
-impl<T> fmt::Debug for Lock<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Lock").field(&self.stage.source).field(&self.stage.patience).finish()
-    }
-}
+// Its callbacks are `Sync`, so they already cope with a panic on another thread.
+impl<T, W> UnwindSafe for Lock<T, W> {}
+impl<T, W> RefUnwindSafe for Lock<T, W> {}
 
-impl fmt::Debug for Source {
+impl<T, W> fmt::Debug for Lock<T, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Known(specs) => specs.fmt(f),
-            Self::Listed(_) => f.write_str("(listed when taken)"),
-            Self::InvalidName(..) | Self::TooLarge => self.check().fmt(f),
-        }
+        self.wanted.fmt(f)
     }
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::{Printable, clip};
-use crate::file::simulation::{matching, seeded};
+use crate::testing::{matching, seeded};
 
 /// Any characters, with those that escaping treats specially made common.
 const AWKWARD: &str = "(?s)([\\\\'\"\n\u{1b}\u{301}\u{202e}é]|.){0,24}";

@@ -1,9 +1,9 @@
 //! The attribute's options.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
+use syn::parse::{Parse, Parser};
 use syn::{Error, Ident, Path, Result, token};
 
 #[derive(Default)]
@@ -43,8 +43,9 @@ impl Args {
         let list;
         syn::parenthesized!(list in option.input);
         let paths = list
-            .parse_terminated(Path::parse_mod_style, syn::Token![,])
+            .parse_terminated(<Path as Parse>::parse, syn::Token![,])
             .map_err(|_| malformed())?;
+        paths.iter().try_for_each(check_level)?;
         match (name.as_str(), paths.first()) {
             (_, None) => return Err(malformed()),
             ("acquires", _) => self.acquires.extend(paths),
@@ -76,12 +77,12 @@ impl Args {
         quote!({ #(let _: #levels;)* #fault })
     }
 
-    /// The "Locks" section of the function's docs.
+    /// The text of the "Locks" section of the function's docs.
     pub(super) fn doc(&self) -> String {
-        let mut doc = String::from("\n# Locks\n");
+        let mut doc = String::new();
         let mut line = |start: &str, levels: &[Path], end: &str| {
             let names = levels.iter().filter_map(|level| level.segments.last());
-            let names: Vec<_> = names.map(|name| format!("`{}`", name.ident)).collect();
+            let names: Vec<_> = names.map(|name| format!("`{}`", as_written(name))).collect();
             if !names.is_empty() {
                 doc.extend(["\n", start, &names.join(", "), end, "\n"]);
             }
@@ -95,15 +96,36 @@ impl Args {
     }
 }
 
-/// Each capitalised name that does not follow `::`, even in options that cannot be parsed.
+fn as_written(tokens: &impl ToTokens) -> String {
+    tokens.to_token_stream().to_string().replace(' ', "")
+}
+
+/// Refuses `Store::Catalog`, for which the compiler would suggest the enum.
+fn check_level(level: &Path) -> Result<()> {
+    let mut names = level.segments.iter().rev();
+    let (Some(last), Some(parent)) = (names.next(), names.next()) else { return Ok(()) };
+    let (name, parent) = (as_written(last), parent.ident.to_string());
+    if parent == "Self" || !parent.starts_with(char::is_uppercase) {
+        return Ok(());
+    }
+    let message = format!("a level is a type beside its enum, not a variant of it: write `{name}`");
+    Err(Error::new_spanned(level, message))
+}
+
+/// Each capitalised name that stands alone, even in options that cannot be parsed.
 fn level_names(tokens: TokenStream) -> Vec<Ident> {
     let (mut names, mut is_qualified) = (Vec::new(), false);
-    for token in tokens {
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let is_start =
+            matches!(tokens.peek(), Some(TokenTree::Punct(next)) if "<:".contains(next.as_char()));
         let is_colon = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == ':');
         match token {
             TokenTree::Group(group) => names.extend(level_names(group.stream())),
             TokenTree::Ident(name)
-                if !is_qualified && name.to_string().starts_with(char::is_uppercase) =>
+                if !is_qualified
+                    && !is_start
+                    && name.to_string().starts_with(char::is_uppercase) =>
             {
                 names.push(name);
             }

@@ -4,17 +4,20 @@
 //! token's type. The compiler then says nothing more about the token, in the body
 //! or in any caller.
 
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
     AngleBracketedGenericArguments, Attribute, Error, GenericArgument, Lifetime, Meta, Pat, Path,
-    PathArguments, PathSegment, Type, token,
+    PathArguments, PathSegment, Type, Visibility, parse_quote, token,
 };
 
 use super::args::{Args, level_set};
-use super::function::{Function, TokenParameter, find};
+use super::body::{find, ours_at, wrap};
+use super::function::{Function, TokenParameter};
+use super::mistakes::{guard_of_borrowed_token, new_root};
+use super::task::{Future, run_in_scope};
 
 pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
@@ -30,13 +33,25 @@ pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
         None => write_token(&mut function, &args, fault),
     };
     let unplaced = unplaced.map(Error::into_compile_error);
+    let doc = locks_section(&function, &args);
     let Function { attrs, visibility, signature, body } = function;
-    let doc = args.doc();
-    // An undocumented function must stay so for `missing_docs`.
-    let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
-    let doc =
-        if is_documented { quote!(#[doc = #doc]) } else { quote!(#[cfg_attr(doc, doc = #doc)]) };
     quote!(#new_root #unplaced #(#attrs)* #doc #visibility #signature #body)
+}
+
+fn locks_section(function: &Function, args: &Args) -> TokenStream {
+    let is_text =
+        |attr: &Attribute| matches!(&attr.meta, Meta::NameValue(it) if it.path.is_ident("doc"));
+    let text = args.doc();
+    if function.attrs.iter().any(is_text) {
+        let section = format!("\n# Locks\n{text}");
+        quote!(#[doc = #section])
+    } else if matches!(function.visibility, Visibility::Inherited) {
+        // It may be a trait's method, which shows the trait's docs only if it has none.
+        TokenStream::new()
+    } else {
+        // An undocumented function must stay so for `missing_docs`.
+        quote!(#[cfg_attr(doc, doc = #text)])
+    }
 }
 
 /// Takes in the options of any further `#[lock_level]`, such as one that `cfg_attr` adds.
@@ -56,21 +71,19 @@ fn with_stacked(args: TokenStream, attrs: &mut Vec<Attribute>) -> TokenStream {
     lists.collect()
 }
 
-fn new_root(function: &Function) -> Option<Error> {
-    // Printing is much faster than walking, and nearly every body stops here.
-    if !function.body.to_string().contains("Unlocked") {
-        return None;
-    }
-    let is_new = |rest: &str| rest.trim_start_matches('>').starts_with("::new");
-    let root = find(function.body.clone(), "Unlocked", &is_new)?;
-    let message = "this function already has a token, and a new root would hide what it holds: \
-                   use that token or its guard; for another thread, make the root in a separate function";
-    Some(Error::new(root.span(), message))
+/// The token's `Acquires`. That of an async function is the library's `Async`.
+fn acquires(args: &Args, future: Option<Future>) -> TokenStream {
+    let levels = level_set(&args.acquires);
+    if future.is_some() { quote!(::core::task::Poll<#levels>) } else { levels }
 }
 
 /// Fills in the token's type. Returns a fault that found no place in the function.
 fn write_token(function: &mut Function, args: &Args, fault: Option<Error>) -> Option<Error> {
-    let has_body = function.block().is_some();
+    let (has_body, future) = (function.block().is_some(), Future::of(function));
+    let scoped = future.filter(|_| has_body && !args.acquires.is_empty());
+    // `async_trait` has already run, and bounds only the lifetimes that it could see.
+    let mut lifetimes = function.signature.generics.lifetimes().map(|it| &it.lifetime);
+    let unwritten = lifetimes.find(|it| it.ident == "async_trait").cloned();
     let mut parameters = function.token_parameters().into_iter();
     let Some(first) = parameters.next() else {
         drop(parameters);
@@ -85,25 +98,36 @@ fn write_token(function: &mut Function, args: &Args, fault: Option<Error>) -> Op
     // Errors about the type then point at `Token`, not at the attribute.
     let place = ident.span();
     let (lifetime, written_out) = lifetime_of(arguments);
-    let sets = match fault.or(by_reference).or(second).or(written_out) {
+    let lifetime = lifetime.or(unwritten).unwrap_or_else(|| parse_quote!('_));
+    let fault = fault.or(by_reference).or(second).or(written_out);
+    let is_sound = fault.is_none();
+    let sets = match fault {
         Some(fault) => {
             // As a length: in a type's place the error would be taken for `()`.
             let fault = args.expression_for(fault);
             [quote!([(); #fault]), quote!(())]
         }
-        None => [level_set(&args.acquires), level_set(&args.holds)],
+        None => [acquires(args, future), level_set(&args.holds)],
     };
     let sets = sets.map(|set| GenericArgument::Type(Type::Verbatim(set)));
     *arguments = PathArguments::AngleBracketed(AngleBracketedGenericArguments {
         colon2_token: None,
         lt_token: syn::Token![<](place),
-        args: std::iter::once(GenericArgument::Lifetime(lifetime))
+        args: std::iter::once(GenericArgument::Lifetime(lifetime.clone()))
             .chain(sets)
             .collect::<Punctuated<_, _>>(),
         gt_token: syn::Token![>](place),
     });
-    if has_body && let Pat::Ident(binding) = pattern {
-        binding.mutability.get_or_insert(token::Mut { span: ours_at(binding.ident.span()) });
+    let Pat::Ident(binding) = pattern else { return None };
+    let name = binding.ident.clone();
+    if has_body {
+        binding.mutability.get_or_insert(token::Mut { span: ours_at(name.span()) });
+    }
+    if let Some(fault) = guard_of_borrowed_token(function, &name, &lifetime) {
+        // In place of the body, whose own error would follow.
+        wrap(function, |_| fault.into_compile_error());
+    } else if let Some(future) = scoped.filter(|_| is_sound) {
+        run_in_scope(function, future, &quote!(#name.__scope()));
     }
     None
 }
@@ -113,12 +137,12 @@ fn names<'p>(parameter: &'p TokenParameter<'_>) -> impl Iterator<Item = &'p Iden
 }
 
 /// The lifetime in `Token<'a>`, and a fault if more than that is written.
-fn lifetime_of(arguments: &PathArguments) -> (Lifetime, Option<Error>) {
-    let (mut lifetime, mut fault) = (Lifetime::new("'_", Span::call_site()), None);
+fn lifetime_of(arguments: &PathArguments) -> (Option<Lifetime>, Option<Error>) {
+    let (mut lifetime, mut fault) = (None, None);
     if let PathArguments::AngleBracketed(written) = arguments {
         for argument in &written.args {
             if let GenericArgument::Lifetime(given) = argument {
-                lifetime = given.clone();
+                lifetime = Some(given.clone());
             } else {
                 let message =
                     "`#[lock_level]` writes the token's levels: leave just `Token` or `Token<'a>`";
@@ -169,18 +193,20 @@ fn write_entry(
                 "this function already has a token: remove `entry(..)`, or this parameter";
             Error::new_spanned(token.pattern, message)
         });
-    let value = if let Some(fault) = fault.or(has_token) {
-        args.expression_for(fault)
-    } else {
-        let (first, others) = args.acquires.split_first()?;
-        root_of(first, &level_set(others))
-    };
-    bind(function, root, &value);
+    if let Some(fault) = fault.or(has_token) {
+        bind(function, root, &args.expression_for(fault));
+        return None;
+    }
+    let future = Future::of(function);
+    if let Some(future) = future {
+        run_in_scope(function, future, &quote!(#root.__scope()));
+    }
+    bind(function, root, &root_of(args.acquires.first()?, &acquires(args, future)));
     None
 }
 
 /// Calls the level's own `__entry`. Any other type finds the trait's, whose error says what is wrong.
-fn root_of(level: &Path, others: &TokenStream) -> TokenStream {
+fn root_of(level: &Path, acquires: &TokenStream) -> TokenStream {
     let entry = Ident::new("__entry", ours_at(level.span()));
     quote!({
         #[diagnostic::on_unimplemented(
@@ -190,26 +216,15 @@ fn root_of(level: &Path, others: &TokenStream) -> TokenStream {
         )]
         trait __Level {}
         trait __Entry {
-            fn __entry<Others>() {}
+            fn __entry<Acquires>() {}
         }
         impl<Any: __Level> __Entry for Any {}
-        <#level>::#entry::<#others>()
+        <#level>::#entry::<#acquires>()
     })
 }
 
 /// Puts `let mut name = value;` before the body.
 fn bind(function: &mut Function, name: &Ident, value: &TokenStream) {
-    let Some(block) = function.block() else { return };
-    // The body keeps a block of its own, so that its items still come before any statement.
-    let mut inner = Group::new(Delimiter::Brace, block.stream());
-    inner.set_span(ours_at(block.span()));
     let mutable = token::Mut { span: ours_at(name.span()) };
-    let mut outer = Group::new(Delimiter::Brace, quote!(let #mutable #name = #value; #inner));
-    outer.set_span(block.span());
-    function.body = outer.into_token_stream();
-}
-
-/// A span that points at the user's code but counts as ours, so that lints such as `unused_mut` pass over it.
-fn ours_at(place: Span) -> Span {
-    Span::call_site().located_at(place)
+    wrap(function, |body| quote!(let #mutable #name = #value; #body));
 }

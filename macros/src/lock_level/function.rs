@@ -79,21 +79,3 @@ fn block_in(tokens: TokenStream) -> Option<Group> {
         _ => None,
     }
 }
-
-/// The first use of the name `wanted` that is followed by `rest`, at any depth.
-pub(super) fn find(
-    tokens: TokenStream,
-    wanted: &str,
-    rest: &dyn Fn(&str) -> bool,
-) -> Option<Ident> {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    tokens.iter().enumerate().find_map(|(index, token)| match token {
-        TokenTree::Group(group) => find(group.stream(), wanted, rest),
-        TokenTree::Ident(name) if name == wanted => {
-            let following: String =
-                tokens[index + 1..].iter().take(4).map(ToString::to_string).collect();
-            rest(&following).then(|| name.clone())
-        }
-        _ => None,
-    })
-}

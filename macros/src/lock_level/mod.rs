@@ -4,7 +4,10 @@
 //! entry function gets its root from a level, so renaming the crate needs no option.
 
 mod args;
+mod body;
 mod expand;
 mod function;
+mod mistakes;
+mod task;
 
 pub(crate) use expand::expand;

@@ -2,7 +2,8 @@
 
 use syn::{Error, Ident, Result};
 
-use super::parse::{Declaration, Level};
+use super::options::{Level, Outer};
+use super::parse::Declaration;
 
 /// The run-time table has one `u64` for each level.
 const MAX_LEVELS: usize = 64;
@@ -17,6 +18,8 @@ pub(super) struct Node<'a> {
     pub(super) after: Vec<usize>,
     /// One bit for each level that may be taken under this one.
     pub(super) later: u64,
+    /// Those of `later` that only its readers may take.
+    pub(super) later_if_shared: u64,
 }
 
 impl<'a> Graph<'a> {
@@ -38,7 +41,65 @@ impl<'a> Graph<'a> {
                 graph.nodes[outer].later |= graph.nodes[inner].later | 1 << inner;
             }
         }
+        for inner in 0..graph.nodes.len() {
+            let Node { level, after, .. } = &graph.nodes[inner];
+            let level = *level;
+            for (written, outer) in level.after.iter().zip(after.clone()) {
+                graph.check_edge(written, outer, inner)?;
+                graph.nodes[outer].later_if_shared |= u64::from(written.is_shared) << inner;
+            }
+            level.all.iter().try_for_each(|all| graph.check_parent(&all.under, inner))?;
+        }
         Ok(graph)
+    }
+
+    /// `written` is how the level at `inner` names the one at `outer` in its `after(..)`.
+    fn check_edge(&self, written: &Outer, outer: usize, inner: usize) -> Result<()> {
+        let Node { level, after, .. } = &self.nodes[inner];
+        let (name, outer_name) = (&level.name, &written.name);
+        self.check_mode(written, outer)?;
+        let way_round = level.after.iter().zip(after).find(|&(other, &index)| {
+            (index == outer && !other.is_shared) || self.precedes(outer, index)
+        });
+        let message = match way_round {
+            _ if self.nodes[outer].level.reads_anywhere() => format!(
+                "`{name}` cannot come after `{outer_name}`, whose readers wait at any point of the \
+                 order: one that holds `{name}` would deadlock with a writer that wants it. \
+                 Remove this; a reader of `{outer_name}` may take any level already"
+            ),
+            Some((other, _)) if written.is_shared => format!(
+                "`{name}` may follow only a reader of `{outer_name}`, but `after({})` lets a \
+                 writer reach it too: remove one of the two",
+                other.name
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::new(outer_name.span(), message))
+    }
+
+    fn check_mode(&self, written: &Outer, outer: usize) -> Result<()> {
+        if written.is_shared && !self.nodes[outer].level.shared {
+            let name = &written.name;
+            let message = format!("`{name}` has no readers: add `shared` to its `#[level(..)]`");
+            return Err(Error::new(name.span(), message));
+        }
+        Ok(())
+    }
+
+    /// The parent in `all(..)` is held while the level at `inner` is taken.
+    fn check_parent(&self, parent: &Outer, inner: usize) -> Result<()> {
+        let outer = self.nodes.iter().position(|node| node.level.name == parent.name);
+        let is_in_order = |&outer: &usize| {
+            self.precedes(outer, inner) && (parent.is_shared || !self.needs_reader(outer, inner))
+        };
+        let Some(outer) = outer.filter(is_in_order) else {
+            let (name, parent) = (&self.nodes[inner].level.name, &parent.name);
+            let message = format!(
+                "`{name}` is listed under `{parent}`, so it must come after it: add `after({parent})`"
+            );
+            return Err(Error::new(parent.span(), message));
+        };
+        self.check_mode(parent, outer)
     }
 
     /// Places a level after its outer levels. `inner` is the path that led here.
@@ -69,15 +130,20 @@ impl<'a> Graph<'a> {
         let after = level
             .after
             .iter()
-            .map(|outer| self.place(declaration, outer, inner))
+            .map(|outer| self.place(declaration, &outer.name, inner))
             .collect::<Result<_>>()?;
         inner.pop();
-        self.nodes.push(Node { level, after, later: 0 });
+        self.nodes.push(Node { level, after, later: 0, later_if_shared: 0 });
         Ok(self.nodes.len() - 1)
     }
 
     pub(super) fn precedes(&self, outer: usize, inner: usize) -> bool {
         self.nodes[outer].later >> inner & 1 == 1
+    }
+
+    /// Whether only a reader of `outer` may take `inner`.
+    pub(super) fn needs_reader(&self, outer: usize, inner: usize) -> bool {
+        self.nodes[outer].later_if_shared >> inner & 1 == 1
     }
 
     /// Every edge once, as chains: `A < B < C; D < C; E`.
@@ -95,9 +161,18 @@ impl<'a> Graph<'a> {
             }
         }
         let spell = |chain: &Vec<usize>| {
-            join(chain.iter().map(|&index| &self.nodes[index].level.name), " < ")
+            let links = chain.iter().enumerate().map(|(link, &outer)| {
+                let name = &self.nodes[outer].level.name;
+                match chain.get(link + 1) {
+                    Some(&inner) if self.needs_reader(outer, inner) => format!("Shared<{name}>"),
+                    _ => name.to_string(),
+                }
+            });
+            links.collect::<Vec<_>>().join(" < ")
         };
-        chains.iter().map(spell).collect::<Vec<_>>().join("; ")
+        let anywhere = self.nodes.iter().filter(|node| node.level.reads_anywhere());
+        let anywhere = anywhere.map(|node| format!("Shared<{}> anywhere", node.level.name));
+        chains.iter().map(spell).chain(anywhere).collect::<Vec<_>>().join("; ")
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod expand;
 mod graph;
+mod level_type;
 mod messages;
+mod options;
 mod parse;
+mod relations;
 
 use proc_macro2::TokenStream;
 use syn::DeriveInput;

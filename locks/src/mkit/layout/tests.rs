@@ -5,10 +5,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use tempfile::TempDir;
 
-use super::{Layout, MAX_POINTER_BYTES, MKIT_DIR, POINTER_PREFIX, parse_pointer};
+use super::{Layout, MAX_POINTER_BYTES, MKIT_DIR, POINTER_PREFIX, parse_pointer, path_from_bytes};
 use crate::Error;
-use crate::file::simulation::seeded;
-use crate::file::sys::path_from_bytes;
+use crate::testing::seeded;
 
 const LINE_END: &str = "|\n|\r\n";
 

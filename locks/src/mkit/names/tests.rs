@@ -6,7 +6,7 @@ use mkit_core::refs::{validate_ref_name, validate_ref_name_grammar};
 use proptest::prelude::*;
 
 use super::{check_ref, check_worktree_id};
-use crate::file::simulation::{matching, seeded};
+use crate::testing::{matching, seeded};
 use crate::{MAX_NAME_BYTES, Repo};
 
 /// Mostly the pieces that the rules are about, so that both verdicts are common.
