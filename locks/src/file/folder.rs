@@ -45,7 +45,7 @@ impl OpenDir {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let dir = sys::Dir::open(path)?;
         let (mount, spare_witness) = Default::default();
-        Ok(Self { dir, path: path.canonicalize()?, mount, spare_witness })
+        Ok(Self { dir, path: sys::canonicalize(path)?, mount, spare_witness })
     }
 
     pub(super) fn mount(&self) -> &Mount {

@@ -30,7 +30,7 @@ const GRACE_NAP: Duration = Duration::from_micros(500);
 const GROUP_LOCKS: usize = 128;
 const GROUP_BYTES: usize = 8 * 1024;
 
-#[expect(clippy::large_enum_variant, reason = "it is only ever returned")]
+#[allow(clippy::large_enum_variant, reason = "it is only ever returned")]
 pub(super) enum Progress {
     Taken(Hold),
     Sleep(Duration),

@@ -5,13 +5,23 @@
 
 #[cfg(unix)]
 mod unix;
+#[cfg(not(any(unix, windows)))]
+mod unsupported;
+#[cfg(windows)]
+mod windows;
 #[cfg(unix)]
 use unix as backend;
+#[cfg(not(any(unix, windows)))]
+use unsupported as backend;
+#[cfg(windows)]
+use windows as backend;
 
 use std::io;
 use std::time::SystemTime;
 
-pub(crate) use backend::{Blocker, Dir, File, KernelLocks, explain, machine, metadata};
+pub(crate) use backend::{
+    Blocker, Dir, File, KernelLocks, canonicalize, explain, machine, metadata,
+};
 
 /// How a lock is held.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

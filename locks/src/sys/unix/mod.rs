@@ -4,8 +4,14 @@ mod blocker;
 mod dir;
 mod file;
 #[cfg(target_os = "linux")]
+#[cfg_attr(
+    mkit_locks_portable,
+    allow(dead_code, unused_imports, reason = "only its facts are used")
+)]
 mod linux;
 pub(crate) mod machine;
+#[cfg(any(not(target_os = "linux"), mkit_locks_portable))]
+mod portable;
 mod rights;
 
 use std::io;
@@ -20,9 +26,12 @@ use super::{FileId, FileKind, Metadata};
 pub(crate) use blocker::Blocker;
 pub(crate) use dir::Dir;
 pub(crate) use file::File;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(mkit_locks_portable)))]
 use linux as os;
 pub(crate) use os::KernelLocks;
+#[cfg(any(not(target_os = "linux"), mkit_locks_portable))]
+use portable as os;
+pub(crate) use std::fs::canonicalize;
 
 /// What `path` leads to now, through any symlinks.
 pub(crate) fn metadata(path: &Path) -> io::Result<Metadata> {
