@@ -105,6 +105,8 @@ pub use mkit_locks_macros::LockOrder;
 /// In a function that is `async` or returns a future, the token and its guards are `Send`.
 /// If it acquires locks, each call is a holder of its own, a [`Scope`].
 ///
+/// A trait with `#[automock]` also needs a bare `#[lock_level]` above that, so that its methods are expanded first.
+///
 /// ```
 /// use mkit_locks::level::{Ref, Worktree};
 /// use mkit_locks::{Error, Guard, Repo, Token, lock_level};

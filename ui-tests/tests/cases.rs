@@ -87,3 +87,12 @@ fn whole_errors_match_their_snapshots() {
         eprintln!("the snapshots are those of rustc {SNAPSHOT_VERSION}x, and were not compared");
     }
 }
+
+#[test]
+fn an_inversion_is_short_and_names_none_of_the_librarys_own_traits() {
+    for case in ["order/history_under_ref.rs", "custom/inverted.rs", "tasks/inverted.rs"] {
+        let errors = Crate::new(&fs::read_to_string(root("fail").join(case)).unwrap()).errors();
+        let text = errors[0].rendered.trim_end();
+        assert!(text.lines().count() <= 12 && !text.contains("required"), "{text}");
+    }
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::declaration::{Level, Listable, Readable};
 use super::lock_id::{LockId, Naming};
-use super::types::steps::{All, Batch, Shared, Single};
+use super::types::steps::{All, Batch, SharedOf, Single, Step};
 use super::types::waiting::{CanWait, Tried, TryOnly, Waiting, Waits};
 use super::wanted::{Listing, Members, Wanted};
 use crate::error::Error;
@@ -23,7 +23,7 @@ pub const MAX_BATCH: usize = 100_000;
 
 /// Names what to lock, and how long to wait for it. Pass it to `lock` to take it.
 ///
-/// `T` is a level, a [`Shared`] one, a [`Batch`] of either, or [`All`] of a level.
+/// `T` is a level, a [`Shared`](crate::Shared) one, a [`Batch`] of either, or [`All`] of a level.
 /// `W` is [`Waits`], [`TryOnly`] or [`Tried`].
 /// Making one touches no file, and an invalid name is reported when it is used.
 #[must_use = "this only names a lock; pass it to `lock` to take it"]
@@ -109,7 +109,7 @@ impl<T, W> Lock<T, W> {
         self
     }
 
-    fn into_reader<Reader>(mut self) -> Lock<Reader, W::AsReader>
+    fn into_reader<S>(mut self) -> Lock<S, W::AsReader>
     where
         W: Waiting,
     {
@@ -158,9 +158,12 @@ impl<L: Listable> Lock<All<L>> {
 
 impl<L: Level, W: Waiting> Lock<L, W> {
     /// Asks for a reader's hold, which excludes writers but not other readers. It cannot be upgraded.
-    pub fn shared(self) -> Lock<Shared<L>, W::AsReader>
+    ///
+    /// The result is a `Lock<Shared<L>>`.
+    pub fn shared<Reader>(self) -> Lock<Reader, W::AsReader>
     where
         L: Readable,
+        SharedOf<L>: Step<InMode = Reader>,
     {
         self.into_reader()
     }
@@ -177,9 +180,10 @@ impl<L: Level, W: Waiting> Lock<L, W> {
 
 impl<L: Level, W: Waiting> Lock<Batch<L>, W> {
     /// Asks for a reader's hold of every member.
-    pub fn shared(self) -> Lock<Batch<Shared<L>>, W::AsReader>
+    pub fn shared<Reader>(self) -> Lock<Batch<Reader>, W::AsReader>
     where
         L: Readable,
+        SharedOf<L>: Step<InMode = Reader>,
     {
         self.into_reader()
     }

@@ -47,6 +47,13 @@ pub(super) fn ends_with(tokens: &[TokenTree], end: &[&str]) -> bool {
     starts_with(&tokens[tokens.len().saturating_sub(end.len())..], end)
 }
 
+/// The same brackets around other tokens.
+pub(super) fn refill(group: &Group, tokens: TokenStream) -> TokenStream {
+    let mut new = Group::new(group.delimiter(), tokens);
+    new.set_span(group.span());
+    new.into_token_stream()
+}
+
 /// Replaces the body with what `write` makes of it. Its inner attributes stay the function's.
 pub(super) fn wrap(function: &mut Function, write: impl FnOnce(Group) -> TokenStream) {
     let Some(block) = function.block() else { return };

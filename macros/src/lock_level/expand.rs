@@ -5,24 +5,28 @@
 //! or in any caller.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    AngleBracketedGenericArguments, Attribute, Error, GenericArgument, Lifetime, Meta, Pat, Path,
-    PathArguments, PathSegment, Type, Visibility, parse_quote, token,
+    AngleBracketedGenericArguments, Attribute, Error, GenericArgument, ItemTrait, Lifetime, Meta,
+    Pat, Path, PathArguments, PathSegment, TraitItem, Type, Visibility, parse_quote, token,
 };
 
 use super::args::{Args, level_set};
 use super::body::{find, ours_at, wrap};
 use super::function::{Function, TokenParameter};
 use super::mistakes::{guard_of_borrowed_token, new_root};
-use super::task::{Future, run_in_scope};
+use super::passing::check_passing;
+use super::task::{Future, keep_mutable, moved_in, run_in_scope};
 
 pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
-        let message =
-            "`#[lock_level]` goes on a function: move it to each `fn` that takes or needs locks";
+        if let (true, Ok(declaration)) = (args.is_empty(), syn::parse2(item.clone())) {
+            return expand_methods(declaration);
+        }
+        let message = "`#[lock_level]` goes on a function: move it to each `fn` that takes or needs \
+                       locks; in a trait with `#[automock]`, also put a bare `#[lock_level]` above that";
         let fault = Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#fault #item);
     };
@@ -36,6 +40,24 @@ pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
     let doc = locks_section(&function, &args);
     let Function { attrs, visibility, signature, body } = function;
     quote!(#new_root #unplaced #(#attrs)* #doc #visibility #signature #body)
+}
+
+/// Expands a trait's methods now, before a macro on the trait that would copy their attributes.
+fn expand_methods(mut declaration: ItemTrait) -> TokenStream {
+    for item in &mut declaration.items {
+        let TraitItem::Fn(method) = item else { continue };
+        if !method.attrs.iter().any(is_ours) {
+            continue;
+        }
+        let Ok(mut function) = syn::parse2::<Function>(method.to_token_stream()) else { continue };
+        function.name_token_lifetime();
+        let Function { attrs, visibility, signature, body } = function;
+        *item = TraitItem::Verbatim(expand(
+            TokenStream::new(),
+            &quote!(#(#attrs)* #visibility #signature #body),
+        ));
+    }
+    declaration.into_token_stream()
 }
 
 fn locks_section(function: &Function, args: &Args) -> TokenStream {
@@ -54,12 +76,13 @@ fn locks_section(function: &Function, args: &Args) -> TokenStream {
     }
 }
 
+fn is_ours(attr: &Attribute) -> bool {
+    attr.path().segments.last().is_some_and(|last| last.ident == "lock_level")
+}
+
 /// Takes in the options of any further `#[lock_level]`, such as one that `cfg_attr` adds.
 fn with_stacked(args: TokenStream, attrs: &mut Vec<Attribute>) -> TokenStream {
-    let is_ours = |attr: &mut Attribute| {
-        attr.path().segments.last().is_some_and(|last| last.ident == "lock_level")
-    };
-    let stacked = attrs.extract_if(.., is_ours).filter_map(|attr| match attr.meta {
+    let stacked = attrs.extract_if(.., |attr| is_ours(attr)).filter_map(|attr| match attr.meta {
         Meta::List(list) => Some(list.tokens),
         _ => None,
     });
@@ -126,8 +149,15 @@ fn write_token(function: &mut Function, args: &Args, fault: Option<Error>) -> Op
     if let Some(fault) = guard_of_borrowed_token(function, &name, &lifetime) {
         // In place of the body, whose own error would follow.
         wrap(function, |_| fault.into_compile_error());
-    } else if let Some(future) = scoped.filter(|_| is_sound) {
-        run_in_scope(function, future, &quote!(#name.__scope()));
+    } else if is_sound {
+        if future == Some(Future::Boxed) {
+            function.body = keep_mutable(function.body.clone(), &name);
+        }
+        check_passing(function, &name);
+        if let Some(future) = scoped {
+            let token = if future == Future::AsyncFn { moved_in(&name) } else { name };
+            run_in_scope(function, future, &quote!(#token.__scope()));
+        }
     }
     None
 }
@@ -160,10 +190,16 @@ fn report_missing_token(
 ) -> Option<Error> {
     let fault = fault.unwrap_or_else(|| {
         let name = &function.signature.ident;
-        let message = format!(
-            "`{name}` has no token: add the parameter `locks: Token`, \
-             or keep its signature by adding `entry(locks)` to the attribute"
-        );
+        // Such a method is one that a mocking macro wrote, with a copy of this attribute.
+        let message = if name.to_string().starts_with("expect_") {
+            "`#[automock]` copies this attribute: put a bare `#[lock_level]` on the trait, above it"
+                .into()
+        } else {
+            format!(
+                "`{name}` has no token: add the parameter `locks: Token`, \
+                 or keep its signature by adding `entry(locks)` to the attribute"
+            )
+        };
         Error::new(name.span(), message)
     });
     // Define the usual name if the body uses it, or each use would be another error.
@@ -197,6 +233,7 @@ fn write_entry(
         bind(function, root, &args.expression_for(fault));
         return None;
     }
+    check_passing(function, root);
     let future = Future::of(function);
     if let Some(future) = future {
         run_in_scope(function, future, &quote!(#root.__scope()));

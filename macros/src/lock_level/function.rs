@@ -1,8 +1,12 @@
 //! Any function: free, a method, or a trait's declaration.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, FnArg, Pat, Path, Result, Signature, Type, Visibility};
+use syn::{
+    Attribute, Error, FnArg, Pat, Path, PathArguments, Result, Signature, Type, Visibility,
+    parse_quote,
+};
 
 pub(super) struct Function {
     pub(super) attrs: Vec<Attribute>,
@@ -50,6 +54,18 @@ impl Function {
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|parameter| !parameter.is_surely_ours());
         found
+    }
+
+    /// Gives an elided token lifetime a name, which mocking macros need.
+    pub(super) fn name_token_lifetime(&mut self) {
+        let mut parameters = self.token_parameters();
+        let Some(token) = parameters.first_mut().and_then(|it| it.path.segments.last_mut()) else {
+            return;
+        };
+        if ["", "< '_ >"].contains(&token.arguments.to_token_stream().to_string().as_str()) {
+            token.arguments = PathArguments::AngleBracketed(parse_quote!(<'locks>));
+            self.signature.generics.params.insert(0, parse_quote!('locks));
+        }
     }
 
     pub(super) fn block(&self) -> Option<Group> {

@@ -8,6 +8,7 @@ mod body;
 mod expand;
 mod function;
 mod mistakes;
+mod passing;
 mod task;
 
 pub(crate) use expand::expand;

@@ -1,10 +1,10 @@
 //! Making each call of an async function a holder of its own.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Pat, PatType, ReturnType, Type, parse_quote};
 
-use super::body::{mentions, ours_at, wrap};
+use super::body::{mentions, ours_at, refill, starts_with, wrap};
 use super::function::Function;
 
 /// How a function gives a future.
@@ -73,6 +73,29 @@ pub(super) fn run_in_scope(function: &mut Function, future: Future, scope: &Toke
     });
 }
 
+/// `async_trait` has moved the token into the future with `let locks = locks;`, which needs a `mut`.
+pub(super) fn keep_mutable(tokens: TokenStream, token: &Ident) -> TokenStream {
+    let (tokens, name): (Vec<TokenTree>, _) = (tokens.into_iter().collect(), token.to_string());
+    let written = tokens.iter().enumerate().map(|(index, tree)| match tree {
+        TokenTree::Group(group) => refill(group, keep_mutable(group.stream(), token)),
+        _ if starts_with(&tokens[index..], &["let", &name, "=", &name, ";"]) => {
+            let mutable = syn::Token![mut](ours_at(token.span()));
+            quote!(#tree #mutable)
+        }
+        _ => tree.to_token_stream(),
+    });
+    written.collect()
+}
+
+/// What the signature calls an argument that the block binds again. Clippy would object to using a `_name`.
+pub(super) fn moved_in(name: &Ident) -> Ident {
+    let mut argument = name.clone();
+    if name.to_string().starts_with('_') {
+        argument.set_span(ours_at(name.span()));
+    }
+    argument
+}
+
 /// Statements that bind every argument inside the block, so that they are dropped as in an `async fn`.
 fn move_arguments(function: &mut Function) -> TokenStream {
     if function.block().is_none() {
@@ -83,10 +106,12 @@ fn move_arguments(function: &mut Function) -> TokenStream {
         let FnArg::Typed(PatType { attrs, pat, .. }) = input else { return None };
         Some(match &mut **pat {
             Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
-                let (mutable, name) = (binding.mutability.take(), &binding.ident);
+                let (mutable, name) = (binding.mutability.take(), binding.ident.clone());
+                binding.ident = moved_in(&name);
+                let argument = &binding.ident;
                 let set = syn::Token![let](ours_at(name.span()));
                 let end = syn::Token![;](ours_at(name.span()));
-                quote!(#(#attrs)* #set #mutable #name = #name #end)
+                quote!(#(#attrs)* #set #mutable #name = #argument #end)
             }
             pattern => {
                 let name: Ident = format_ident!("argument_{index}", span = Span::mixed_site());

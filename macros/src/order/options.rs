@@ -172,9 +172,9 @@ fn check_file(file: &str) -> std::result::Result<(), &'static str> {
         || fixed.contains(char::is_control)
     {
         Err("give a plain file name here, and its folder to `at`")
-    } else if [".holder", ".queue"].iter().any(|suffix| file.ends_with(suffix)) {
+    } else if [".holder", ".claims", ".queue"].iter().any(|suffix| file.ends_with(suffix)) {
         Err(
-            "files that end in `.holder` or `.queue` belong to other locks: end this one in `.lock`",
+            "files that end in `.holder`, `.claims` or `.queue` belong to other locks: end this one in `.lock`",
         )
     } else {
         Ok(())

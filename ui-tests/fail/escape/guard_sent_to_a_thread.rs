@@ -7,7 +7,7 @@ use mkit_locks::Guard;
 
 //~ NO SNAPSHOT
 fn release(held: Guard<'static, Ref>) {
-    thread::spawn(move || drop(held)); //~ ERROR cannot be sent between threads
+    thread::spawn(move || drop(held)); //~ ERROR cannot leave its thread
 }
 
 fn main() {}

@@ -10,7 +10,7 @@ use mkit_locks::{Guard, Token, lock_level};
 fn write_ref(_locks: Token) {}
 
 fn update(held: &Guard<'_, Ref>) {
-    thread::scope(|scope| drop(scope.spawn(|| write_ref(held.proof())))); //~ ERROR cannot be shared between threads
+    thread::scope(|scope| drop(scope.spawn(|| write_ref(held.proof())))); //~ ERROR cannot leave its thread
 }
 
 fn main() {}

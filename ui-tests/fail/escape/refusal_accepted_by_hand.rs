@@ -12,6 +12,8 @@ enum Store {
 
 type Refusal = <Shard as Level>::Unheld;
 
-impl mkit_locks::__private::Accepted for Refusal {} //~ ERROR cannot be overruled
+impl mkit_locks::__private::Accepted for Refusal { //~ ERROR cannot be overruled
+    type Rule = ();
+}
 
 fn main() {}

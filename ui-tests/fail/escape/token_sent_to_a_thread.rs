@@ -10,7 +10,7 @@ use mkit_locks::{Token, lock_level};
 fn fetch(_locks: Token) {}
 
 fn fetch_all(locks: Token<'_, Ref>) {
-    thread::scope(|scope| drop(scope.spawn(|| fetch(locks)))); //~ ERROR cannot be sent between threads
+    thread::scope(|scope| drop(scope.spawn(|| fetch(locks)))); //~ ERROR cannot leave its thread
 }
 
 fn main() {}

@@ -8,7 +8,7 @@ fn advance(_locks: Token) {}
 
 #[lock_level(acquires(Worktree))]
 fn commit(locks: Token) {
-    advance(locks); //~ ERROR mismatched types
+    advance(locks); //~ ERROR needs a token of its own type
 }
 
 fn main() {}

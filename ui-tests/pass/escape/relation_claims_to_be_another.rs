@@ -13,7 +13,9 @@ enum Store {
 
 impl mkit_locks::__private::Relation<Ref> for Index {
     type Precedes = mkit_locks::__private::Allowed;
+    type PrecedesReader = mkit_locks::__private::Allowed;
     type Reaches = mkit_locks::__private::Allowed;
+    type ReachesReader = mkit_locks::__private::Allowed;
     type Same = mkit_locks::__private::Allowed;
 }
 

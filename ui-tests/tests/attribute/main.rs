@@ -3,6 +3,7 @@
 #![forbid(unsafe_code, missing_debug_implementations, unreachable_pub)]
 
 mod other_crates;
+mod other_macros;
 mod places;
 mod shapes;
 

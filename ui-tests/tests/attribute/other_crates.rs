@@ -66,3 +66,11 @@ fn the_locks_section_does_not_hide_missing_docs() {
     let headlines: Vec<_> = errors.iter().map(|error| &error.headline).collect();
     assert_eq!(headlines, ["missing documentation for a function"]);
 }
+
+#[test]
+fn mkits_layer_compiles_as_a_crate_of_its_own() {
+    let layer = concat!(env!("CARGO_MANIFEST_DIR"), "/../locks/src/mkit/mod.rs");
+    let source = format!("pub use mkit_locks::*; #[path = {layer:?}] mod mkit;");
+    let errors: String = Crate::new(&source).errors().into_iter().map(|it| it.rendered).collect();
+    assert!(errors.is_empty(), "{errors}");
+}

@@ -6,19 +6,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, mpsc};
 use std::{fs, thread};
 
-use mkit_locks::__private::{Allowed, No, Relation};
 use mkit_locks::level::{Mkit, Ref, Worktree};
 use mkit_locks::{Breach, Error, Folder, Guard, Level, Lock, LockOrder, Repo, Request, Unlocked};
 use mkit_locks_ui_tests::scratch_repo;
 
-use crate::{MAIN, assert_refused, at_line};
-
-/// Takes one lock from a new root, with no deadline, and notes the caller's line.
-macro_rules! take {
-    ($lock:expr) => {
-        at_line!(Unlocked::new().into_lock($lock.no_timeout()))
-    };
-}
+use crate::{MAIN, assert_refused, at_line, held_elsewhere, take};
 
 fn main_ref(repo: &Repo) -> impl Request<Shape = Ref> {
     repo.reference(MAIN)
@@ -48,9 +40,11 @@ fn legal_nesting_across_roots_succeeds_in_any_order_of_release() {
 }
 
 #[test]
-fn a_second_root_keeps_to_the_order_within_a_level() {
+fn a_second_root_goes_back_within_a_level_only_to_a_free_lock() {
     let (_root, repo) = scratch_repo();
     let (_held, line) = take!(repo.references(["refs/a", "refs/c"]));
+    drop(take!(repo.reference("refs/b")).0.unwrap());
+    let _busy = held_elsewhere(repo.reference("refs/b"));
     assert_refused(
         take!(repo.reference("refs/b")),
         Breach::NotCanonical,
@@ -66,10 +60,22 @@ fn a_second_root_keeps_to_the_order_within_a_level() {
 }
 
 #[test]
-fn the_order_spans_repositories() {
+fn another_repository_is_locked_out_of_order_only_if_it_is_free() {
     let ((_one, first), (_other, second)) = (scratch_repo(), scratch_repo());
     let (_held, line) = take!(first.reference(MAIN));
+    drop(take!(second.worktree()).0.unwrap());
+    let _busy = held_elsewhere(second.worktree());
+    let tried = Unlocked::new().into_lock(second.worktree().try_once());
+    assert!(matches!(tried, Err(Error::Busy(_))), "a try does not wait, so it is in order");
     assert_refused(take!(second.worktree()), Breach::Inverted, (MAIN, line), "worktree.lock");
+}
+
+#[test]
+fn a_linked_tree_is_in_one_repository_with_the_other_locks() {
+    let (_root, repo) = scratch_repo();
+    fs::create_dir_all(repo.common_dir().join("worktrees/side")).unwrap();
+    let (_held, line) = take!(repo.transport_refs());
+    assert_refused(take!(repo.linked_worktree("side")), Breach::Unrelated, (".lock", line), "side");
 }
 
 #[test]
@@ -214,7 +220,7 @@ fn another_order_over_a_held_file_does_not_wait_for_itself() {
 }
 
 #[test]
-fn a_level_written_by_hand_gets_past_the_types_but_not_the_ledger() {
+fn a_level_written_by_hand_names_no_lock() {
     #[derive(Debug)]
     struct LateTree;
 
@@ -225,15 +231,50 @@ fn a_level_written_by_hand_gets_past_the_types_but_not_the_ledger() {
         type Unheld = ();
     }
 
-    impl Relation<LateTree> for Ref {
-        type Precedes = Allowed;
-        type Reaches = Allowed;
-        type Same = No;
+    let (_root, repo) = scratch_repo();
+    fs::create_dir_all(repo.common_dir().join("worktrees/side")).unwrap();
+    let _linked = take!(repo.linked_worktree("side")).0.unwrap();
+    let main = Lock::at(LateTree, &Folder::open(repo.state_dir()).unwrap(), None);
+    let error = take!(main).0.unwrap_err();
+    assert!(matches!(error, Error::InvalidName { reason, .. } if reason.contains("derive")));
+}
+
+#[test]
+fn a_violation_shows_the_paths_of_two_locks_with_one_name() {
+    #[derive(LockOrder)]
+    enum Nested {
+        #[level(file = ".lock")]
+        Outer,
+        #[level(file = ".lock", after(Outer))]
+        Inner,
     }
 
     let (_root, repo) = scratch_repo();
-    let tree = Lock::at(LateTree, &Folder::open(repo.state_dir()).unwrap(), None);
-    let (mut held, line) = at_line!(Unlocked::new().into_lock(main_ref(&repo)).unwrap());
-    let outcome = at_line!(held.lock(tree.no_timeout()));
-    assert_refused(outcome, Breach::Inverted, (MAIN, line), "worktree.lock");
+    let outer = Folder::open(repo.common_dir()).unwrap();
+    let inner = outer.private_child("inner");
+    let _held = take!(Inner::at(&inner)).0.unwrap();
+    let text = take!(Outer::at(&outer)).0.unwrap_err().to_string();
+    for folder in [&outer, &inner] {
+        assert!(text.contains(&format!("({})", folder.path().join(".lock").display())), "{text}");
+    }
+    let levels: Vec<_> =
+        Nested::ORDER.status(&inner).unwrap().iter().map(|it| it.lock.level).collect();
+    assert_eq!(levels, ["Inner"]);
+}
+
+#[test]
+fn a_server_does_not_wait_for_a_sweep_while_it_holds_a_lock() {
+    let (_root, repo) = scratch_repo();
+    let serve_under_a_tree = || {
+        let _tree = take!(repo.worktree()).0.unwrap();
+        repo.serve(|| {}).map(drop)
+    };
+    let sweep = || {
+        let outcome = thread::scope(|scope| scope.spawn(serve_under_a_tree).join().unwrap());
+        assert!(
+            matches!(outcome, Err(Error::OrderViolation(it)) if it.breach == Breach::NotOutermost)
+        );
+    };
+    let _serving = repo.serve(sweep).unwrap();
+    serve_under_a_tree().unwrap();
 }

@@ -6,17 +6,11 @@ use mkit_locks::level::{Ref, Worktree};
 use mkit_locks::{Error, Repo, Token, Unlocked, lock_level};
 use mkit_locks_ui_tests::scratch_repo;
 
-use crate::MAIN;
+use crate::{MAIN, assert_not_held};
 
 #[lock_level(holds(Ref))]
 fn write_ref(locks: Token, repo: &Repo, name: &str) -> Result<(), Error> {
     locks.require(&repo.reference(name))
-}
-
-#[track_caller]
-fn assert_not_held<T: std::fmt::Debug>(outcome: Result<T, Error>, name: &str) {
-    let error = outcome.expect_err("a refusal");
-    assert!(matches!(&error, Error::NotHeld { lock, .. } if lock.name == name), "{error}");
 }
 
 #[test]

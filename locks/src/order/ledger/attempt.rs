@@ -170,8 +170,7 @@ impl Caller for Attempt {
         if self.options.timeout.is_zero() {
             return Ok(());
         }
-        self.waited_for.set(Some(index));
-        self.check_waiting(wanted)
+        self.check_waiting(wanted).inspect(|()| self.waited_for.set(Some(index)))
     }
 
     fn held(&self) -> Vec<(Arc<LockFile>, Mode)> {

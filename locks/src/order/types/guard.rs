@@ -31,16 +31,18 @@ pub struct Guard<'a, Taken, Outer = (), On = Thread> {
     held: HeldLocks,
     borrow: PhantomData<&'a mut ()>,
     state: PhantomData<fn() -> (Taken, Outer)>,
-    home: StaysPut<On>,
+    _home: StaysPut<On>,
 }
 
 /// The guard that `lock_async` gives, as does `lock` in an async function. It is `Send` and `Sync`.
 pub type TaskGuard<'a, Taken, Outer = ()> = Guard<'a, Taken, Outer, Task>;
 
+type Locked<'a, Taken, Outer, On> = Result<Guard<'a, Taken, Outer, On>, Error>;
+
 impl<Taken, Outer, On> Guard<'_, Taken, Outer, On> {
     /// Callers vouch that the types describe it.
     pub(super) fn vouch(held: HeldLocks) -> Self {
-        Self { held, borrow: PhantomData, state: PhantomData, home: StaysPut::NEW }
+        Self { held, borrow: PhantomData, state: PhantomData, _home: StaysPut::NEW }
     }
 }
 
@@ -59,7 +61,7 @@ impl<'a, Taken, Outer, On: Home> Guard<'a, Taken, Outer, On> {
     pub fn lock<R: Take<After<Taken>, (Outer, Taken), Verdict: Legal<Rule: Sized>>>(
         &mut self,
         request: R,
-    ) -> Result<Guard<'_, R::Shape, (Outer, Taken), On>, Error> {
+    ) -> Locked<'_, R::Shape, (Outer, Taken), On> {
         Guard::take(self.held.nested(), request)
     }
 
@@ -71,7 +73,7 @@ impl<'a, Taken, Outer, On: Home> Guard<'a, Taken, Outer, On> {
     pub fn into_lock<R: Take<After<Taken>, (Outer, Taken), Verdict: Legal<Rule: Sized>>>(
         mut self,
         request: R,
-    ) -> Result<Guard<'a, (Taken, R::Shape), Outer, On>, Error> {
+    ) -> Locked<'a, (Taken, R::Shape), Outer, On> {
         Guard::take(mem::take(&mut self.held), request)
     }
 

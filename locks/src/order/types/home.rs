@@ -35,16 +35,16 @@ impl Home for Task {
     const IS_THREAD: bool = false;
 }
 
-/// A token's `Acquires`, which also says where its guards live.
-pub trait Declared {
+/// Where the guard for this request lives, if a token with this `Acquires` takes it.
+pub trait TakenBy<Acquires> {
     type Home: Home;
 }
 
-impl Declared for Anything {
+impl<Request> TakenBy<Anything> for Request {
     type Home = Thread;
 }
 
-impl<Acquires: Steps> Declared for Acquires {
+impl<Request, Acquires: Steps> TakenBy<Acquires> for Request {
     type Home = Acquires::Home;
 }
 
@@ -54,7 +54,7 @@ impl<Acquires: Steps> Declared for Acquires {
     note = "fix: for workers, make `let proof = locks.share()` here and call `proof.with(|mut locks| ..)` there",
     note = "to move a guard, `detach()` it; to keep one across `.await`, take it with `lock_async`"
 )]
-pub trait Movable {}
+pub(super) trait Movable {}
 
 #[diagnostic::do_not_recommend]
 impl Movable for Task {}

@@ -24,6 +24,11 @@ pub struct Batch<L>(PhantomData<L>);
 pub struct All<L>(PhantomData<L>);
 
 /// One step of a request, or one name in `acquires(..)` or `holds(..)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a lock level",
+    label = "expected a level",
+    note = "`Shared<Level>` needs `shared` in that level's `#[level(..)]`"
+)]
 pub trait Step {
     type Level: Level;
     /// The level, or `Shared` of it.
@@ -61,6 +66,9 @@ pub trait Declares {
 impl<Order> Declares for Order {
     type Level<L: Level> = L;
 }
+
+/// `Shared<L>`, but unknown if `L` has no readers, so that this too causes one error.
+pub(in crate::order) type SharedOf<L> = Shared<<<L as Readable>::Unread as Declares>::Level<L>>;
 
 impl<L: Level> Step for L {
     type Level = <L::Order as Declares>::Level<L>;

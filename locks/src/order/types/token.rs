@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::guard::Guard;
-use super::home::{Declared, StaysPut, Task};
+use super::home::{StaysPut, TakenBy, Task, Thread};
 use super::locking::Locking;
 use super::proof::Proof;
 use super::relation::{Anything, Call, Kept, Take, Within};
@@ -28,7 +28,7 @@ use crate::order::lock::Lock;
 pub struct Token<'a, Acquires = (), Holds = ()> {
     borrow: PhantomData<&'a mut ()>,
     holds: PhantomData<fn() -> Holds>,
-    home: StaysPut<Acquires>,
+    _home: StaysPut<Acquires>,
 }
 
 /// The guard that a token gets for the request `R`.
@@ -42,7 +42,7 @@ impl<'a, Acquires, Holds> Token<'a, Acquires, Holds> {
     /// Callers vouch for the state that the type claims.
     #[inline]
     pub(super) fn vouch() -> Self {
-        Self { borrow: PhantomData, holds: PhantomData, home: StaysPut::NEW }
+        Self { borrow: PhantomData, holds: PhantomData, _home: StaysPut::NEW }
     }
 
     /// Takes a lock, or [several](crate::Request). The token is unusable until the guard is dropped.
@@ -53,10 +53,10 @@ impl<'a, Acquires, Holds> Token<'a, Acquires, Holds> {
     pub fn lock<R>(
         &mut self,
         request: R,
-    ) -> Result<GuardFor<'_, R, Acquires, Holds, Acquires::Home>, Error>
+    ) -> Result<GuardFor<'_, R, Acquires, Holds, R::Home>, Error>
     where
-        Acquires: Declared,
         R: Take<Within<Acquires>, (Holds, Within<Acquires>), Verdict: Legal<Rule: Sized>>,
+        R: TakenBy<Acquires>,
     {
         Guard::take(HeldLocks::default(), request)
     }
@@ -69,10 +69,10 @@ impl<'a, Acquires, Holds> Token<'a, Acquires, Holds> {
     pub fn into_lock<R>(
         self,
         request: R,
-    ) -> Result<GuardFor<'a, R, Acquires, Holds, Acquires::Home>, Error>
+    ) -> Result<GuardFor<'a, R, Acquires, Holds, R::Home>, Error>
     where
-        Acquires: Declared,
         R: Take<Within<Acquires>, (Holds, Within<Acquires>), Verdict: Legal<Rule: Sized>>,
+        R: TakenBy<Acquires>,
     {
         Guard::take(HeldLocks::default(), request)
     }
@@ -132,6 +132,17 @@ impl<'a, Acquires, Holds> Token<'a, Acquires, Holds> {
         held::require(&lock.wanted)
     }
 
+    /// What `#[lock_level]` makes of a token that is passed as it is. See [`PassedAs`].
+    #[doc(hidden)]
+    #[inline]
+    #[must_use]
+    pub fn __pass<Choice, Expected>(self, _: Choice) -> Expected
+    where
+        Self: PassedAs<Expected, Choice>,
+    {
+        self.pass()
+    }
+
     /// Lets `#[lock_level]` reach [`Scope`] under any name of this crate.
     #[doc(hidden)]
     #[must_use]
@@ -153,6 +164,34 @@ impl<Acquires> Token<'static, Acquires> {
 impl<Acquires, Holds> fmt::Debug for Token<'_, Acquires, Holds> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Token")
+    }
+}
+
+/// The identity, with our words for a mismatch.
+///
+/// `Choice` is an integer literal's type. While that is open there are two impls, so `Expected` comes from the
+/// callee. If the callee is generic, the literal falls back to `i32`, and `Expected` is then the token's own type.
+#[diagnostic::on_unimplemented(
+    message = "this function needs a token of its own type",
+    label = "expected `{Expected}`",
+    note = "fix: pass `locks.token()`, which lends one and checks the order"
+)]
+pub trait PassedAs<Expected, Choice> {
+    fn pass(self) -> Expected;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Any> PassedAs<Any, i32> for Any {
+    #[inline]
+    fn pass(self) -> Any {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Any> PassedAs<[Any; 1], u8> for Any {
+    fn pass(self) -> [Any; 1] {
+        [self]
     }
 }
 
@@ -183,7 +222,7 @@ impl Unlocked {
     pub fn into_lock<R>(
         self,
         request: R,
-    ) -> Result<Guard<'static, R::Shape, Kept<R::Shape, Anything, ()>>, Error>
+    ) -> Result<GuardFor<'static, R, Anything, (), Thread>, Error>
     where
         R: Take<Within<Anything>, ((), Within<Anything>), Verdict: Legal<Rule: Sized>>,
     {

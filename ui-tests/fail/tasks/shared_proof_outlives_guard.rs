@@ -1,0 +1,12 @@
+//! A worker's proof borrows the guard.
+
+use mkit_locks::level::Worktree;
+use mkit_locks::Guard;
+
+fn stage(tree: Guard<'_, Worktree>) {
+    let proof = tree.share();
+    drop(tree); //~ ERROR because it is borrowed
+    proof.with(|_locks| ());
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+//! A token makes one request at a time.
+
+use mkit_locks::{Error, Repo, Unlocked};
+
+async fn commit(locks: &mut Unlocked, repo: &Repo) -> Result<(), Error> {
+    let pending = locks.lock_async(repo.reference("refs/heads/main"));
+    let _tree = locks.lock_async(repo.worktree()).await?; //~ ERROR more than once at a time
+    Ok(())
+}
+
+fn main() {}

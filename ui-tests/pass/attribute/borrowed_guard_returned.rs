@@ -1,0 +1,9 @@
+//! A guard that is returned uses its token up.
+
+use mkit_locks::level::Worktree;
+use mkit_locks::{Error, Guard, Repo, Token, lock_level};
+
+#[lock_level(acquires(Worktree))]
+fn lock_tree<'a>(locks: Token<'a>, repo: &Repo) -> Result<Guard<'a, Worktree>, Error> {
+    locks.into_lock(repo.worktree())
+}

@@ -1,0 +1,13 @@
+//! No other edge may lead a writer to a level for readers.
+
+use mkit_locks::LockOrder;
+
+#[derive(LockOrder)]
+enum Store {
+    #[level(file = "all.lock", shared)]
+    Whole,
+    #[level(file = "log.lock")]
+    Log,
+    #[level(file = "part.lock", after(Shared<Whole>, Log))]
+    Part,
+}

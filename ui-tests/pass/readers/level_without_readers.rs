@@ -1,0 +1,16 @@
+//! Only a level that says so has readers.
+
+use mkit_locks::{Error, Folder, LockOrder, Unlocked};
+
+#[derive(LockOrder)]
+enum Cache {
+    #[level(file = "index.lock", shared)]
+    Index,
+    #[level(file = "entry-<name>.lock", after(Index))]
+    Entry,
+}
+
+fn run(locks: &mut Unlocked, folder: &Folder) -> Result<(), Error> {
+    let _index = locks.lock(Index::at(folder).shared())?;
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! A batch of readers proves no writer.
+
+use mkit_locks::{Error, Folder, LockOrder, Token, Unlocked, lock_level};
+
+#[derive(LockOrder)]
+enum Cache {
+    #[level(file = "index.lock", shared)]
+    Index,
+    #[level(file = "entry-<name>.lock", after(Index))]
+    Entry,
+}
+
+#[lock_level(holds(Index))]
+fn rewrite(_locks: Token) {}
+
+fn run(locks: &mut Unlocked, folder: &Folder) -> Result<(), Error> {
+    let index = Index::at(folder);
+    let mut held = locks.lock([index.clone()])?;
+    rewrite(held.token_for(&index)?);
+    Ok(())
+}

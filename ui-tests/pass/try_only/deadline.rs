@@ -1,0 +1,18 @@
+//! A try has no deadline.
+
+use mkit_locks::{Error, Folder, LockOrder, Unlocked};
+
+#[derive(LockOrder)]
+enum Store {
+    #[level(file = "catalog.lock")]
+    Catalog,
+    #[level(file = "table.lock", after(Catalog))]
+    Table,
+    #[level(file = "data", existing, shared, try_only, after(Table))]
+    Data,
+}
+
+fn run(locks: &mut Unlocked, folder: &Folder) -> Result<(), Error> {
+    let _data = locks.lock(Data::at(folder).shared().no_timeout())?;
+    Ok(())
+}
