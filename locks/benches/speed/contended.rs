@@ -121,9 +121,11 @@ impl Scenario {
         let shortest = peers.iter().map(|rounds| worst(rounds)).min().unwrap();
         let fastest = peers.iter().map(|rounds| throughput(rounds)).fold(0.0, f64::max);
         println!(
-            "| {} | **ratio** | **{:.1}×** | | **{:.3}** | | |",
+            "| {} | **ratio** | **{:.1}×**, {:.2} of the limit | | **{:.3}** | | |",
             self.name,
             shortest.div_duration_f64(worst(ours)),
+            // One hold for each other contender, at the pace of the fastest peer.
+            worst(ours).as_secs_f64() * fastest / (self.contenders - 1) as f64,
             throughput(ours) / fastest
         );
     }

@@ -11,8 +11,10 @@
 mod chart;
 mod contended;
 mod death;
+mod handover;
 mod measure;
 mod peers;
+mod readers;
 mod scale;
 mod tokens;
 mod uncontended;
@@ -44,7 +46,10 @@ enum Section {
     Mixed,
     Idle,
     Death,
+    Handover,
     Uncontended,
+    Batch,
+    Readers,
     Scale,
     Tokens,
 }
@@ -64,6 +69,9 @@ fn main() {
             Section::Idle => death::idle(&dir),
             Section::Death => death::run(&dir),
             Section::Uncontended => uncontended::run(&dir),
+            Section::Handover => handover::run(&dir),
+            Section::Readers => readers::run(&dir),
+            Section::Batch => uncontended::batch(&dir),
             Section::Scale => scale::run(&dir),
             Section::Tokens => tokens::run(),
         }

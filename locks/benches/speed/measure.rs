@@ -4,7 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tempfile::TempDir;
+
+const ROUNDS: usize = 21;
+const ROUND: Duration = Duration::from_millis(40);
 
 /// An empty repository under `dir`.
 pub(crate) fn scratch(dir: &Path) -> TempDir {
@@ -35,4 +39,28 @@ pub(crate) fn show(time: Duration) -> String {
 
 pub(crate) fn header(columns: &[&str]) {
     println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+/// Times the jobs in interleaved rounds, and prints each one's median against the first's.
+pub(crate) fn compare(jobs: &[(&str, &dyn Fn())]) {
+    let mean = |(_, job): &(&str, &dyn Fn())| {
+        let (started, mut count) = (Instant::now(), 0);
+        while started.elapsed() < ROUND {
+            (0..4).for_each(|_| job());
+            count += 4;
+        }
+        started.elapsed() / count
+    };
+    let rounds: Vec<Vec<_>> = (0..ROUNDS).map(|_| jobs.iter().map(mean).collect()).collect();
+    let typical = |index: usize| median(rounds.iter().map(|round| round[index]));
+    header(&["Take and release", "Time", "Against the first row"]);
+    for (index, (label, _)) in jobs.iter().enumerate() {
+        let ratio = typical(index).div_duration_f64(typical(0));
+        println!("| {label} | {} | {ratio:.2} |", show(typical(index)));
+    }
+}
+
+pub(crate) fn raise_descriptor_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use gix_lock::acquire::Fail;
-use mkit_locks::{DEFAULT_TIMEOUT, Error, Folder, LockOrder, Repo, Unlocked};
+use mkit_locks::level::Ref;
+use mkit_locks::{DEFAULT_TIMEOUT, Error, Folder, LockOrder, Repo, Unlocked, lock_level};
+use tokio::runtime::Runtime;
 
-const REF: &str = "refs/heads/main";
+pub(crate) const REF: &str = "refs/heads/main";
 
 #[derive(Debug, LockOrder)]
 enum Custom {
@@ -18,15 +20,18 @@ enum Custom {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Peer {
+    /// Writing a record as large as ours.
+    Gix,
     /// This library, on a ref lock.
     Ours,
     /// On a worktree lock, which also probes for a server.
     OursWorktree,
     OursCustom,
+    /// A task on tokio.
+    OursAsync,
     /// On the same ref lock as `Ours`.
     Mkit,
-    /// Writing a record as large as ours.
-    Gix,
+
     /// `O_EXCL`, a record and `fsync`. It cannot wait.
     Synced,
 }
@@ -37,6 +42,7 @@ impl Peer {
             Self::Ours => "mkit-locks",
             Self::OursWorktree => "mkit-locks, worktree lock with its probe",
             Self::OursCustom => "mkit-locks, custom order",
+            Self::OursAsync => "mkit-locks, a task on tokio",
             Self::Mkit => "mkit-core",
             Self::Gix => "gix-lock",
             Self::Synced => "`O_EXCL` with `fsync`",
@@ -46,11 +52,11 @@ impl Peer {
 
 /// One process's way to the lock under test.
 pub(crate) struct Target {
-    repo: Repo,
+    pub(crate) repo: Repo,
     folder: Folder,
     sentinel: String,
     resource: PathBuf,
-    record: Vec<u8>,
+    pub(crate) record: Vec<u8>,
 }
 
 impl Target {
@@ -85,21 +91,8 @@ impl Target {
                     mkit_core::repo_lock::acquire_default(self.repo.common_dir(), &self.sentinel);
                 held.map(|_held| work()).is_ok()
             }
-            Peer::Gix => {
-                let patience = Fail::AfterDurationWithBackoff(DEFAULT_TIMEOUT);
-                #[expect(
-                    clippy::default_trait_access,
-                    reason = "gix-lock does not export the type"
-                )]
-                let sharing = Default::default();
-                let held = gix_lock::File::acquire_to_update_resource(
-                    &self.resource,
-                    patience,
-                    None,
-                    sharing,
-                );
-                held.map(|mut held| held.write_all(&self.record).map(|()| work()).unwrap()).is_ok()
-            }
+            Peer::OursAsync => ours(RUNTIME.with(|it| it.block_on(as_task(&self.repo, work)))),
+            Peer::Gix => take_as_gix(&self.resource, &self.record).map(|_held| work()).is_some(),
             Peer::Synced => {
                 let mut file = File::create_new(&self.resource).unwrap();
                 file.write_all(&self.record).and_then(|()| file.sync_all()).unwrap();
@@ -109,6 +102,24 @@ impl Target {
             }
         }
     }
+}
+
+thread_local! {
+    static RUNTIME: Runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+}
+
+#[lock_level(entry(locks), acquires(Ref))]
+async fn as_task(repo: &Repo, work: impl FnOnce()) -> Result<(), Error> {
+    locks.lock_async(repo.reference(REF)).await.map(|_held| work())
+}
+
+/// `None` if the wait timed out.
+pub(crate) fn take_as_gix(resource: &Path, record: &[u8]) -> Option<gix_lock::File> {
+    let patience = Fail::AfterDurationWithBackoff(DEFAULT_TIMEOUT);
+    #[expect(clippy::default_trait_access, reason = "gix-lock does not export the type")]
+    let sharing = Default::default();
+    let held = gix_lock::File::acquire_to_update_resource(resource, patience, None, sharing);
+    held.ok().map(|mut held| held.write_all(record).map(|()| held).unwrap())
 }
 
 pub(crate) fn sentinel_of(name: &str) -> String {

@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use mkit_core::repo_lock::acquire_default;
 use mkit_locks::{Repo, Unlocked};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::measure::{header, median, scratch, show, time};
+use crate::measure::{header, median, raise_descriptor_limit, scratch, show, time};
 use crate::peers::sentinel_of;
-use crate::uncontended::command;
+use crate::uncontended::{command, ref_names};
 
 fn typical(mut work: impl FnMut() -> Duration) -> Duration {
     median((0..5).map(|_| work()))
@@ -51,8 +50,7 @@ fn row(job: &str, count: usize, took: Duration, held: &str, mkit: Option<Duratio
 }
 
 pub(crate) fn run(dir: &Path) {
-    let limit = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
+    raise_descriptor_limit();
     header(&["Job", "Size", "Time", "For each", "Kept for each lock", "mkit-core's time"]);
     for size in [10, 1000, 10_000] {
         batch(dir, size);
@@ -68,8 +66,7 @@ pub(crate) fn run(dir: &Path) {
 fn batch(dir: &Path, size: usize) {
     let root = scratch(dir);
     let repo = Repo::open(&root).unwrap();
-    let names: Vec<_> =
-        (0..size).map(|index| format!("refs/remotes/origin/topic/{index}")).collect();
+    let names = ref_names(size);
     let take = || Unlocked::new().into_lock(repo.references(&names).no_timeout()).unwrap();
     let held = footprint(size, take);
     let as_mkit = |name: &String| acquire_default(repo.common_dir(), &sentinel_of(name)).unwrap();

@@ -2,42 +2,47 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::ValueEnum;
 use mkit_locks::{Repo, Unlocked};
 
-use crate::measure::{header, median, scratch, show, time};
-use crate::peers::{Peer, Target};
+use crate::measure::{compare, median, scratch, show, time};
+use crate::peers::{Peer, Target, take_as_gix};
 
 const ROUNDS: usize = 21;
-const ROUND: Duration = Duration::from_millis(40);
+const PAUSE: Duration = Duration::from_millis(40);
+const BATCH: usize = 500;
+
+/// Refs that differ, so that none gains from another's name.
+pub(crate) fn ref_names(count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("refs/remotes/origin/topic/{index}")).collect()
+}
+
+pub(crate) fn batch(dir: &Path) {
+    let root = scratch(dir);
+    let (target, names) = (Target::new(root.path()), ref_names(BATCH));
+    let (repo, record) = (&target.repo, &target.record);
+    let paths: Vec<_> = (0..BATCH).map(|it| repo.common_dir().join(format!("ref-{it}"))).collect();
+    compare(&[
+        ("500 of gix-lock's", &|| {
+            drop(paths.iter().map(|path| take_as_gix(path, record).unwrap()).collect::<Vec<_>>());
+        }),
+        ("A batch of 500 refs", &|| drop(Unlocked::new().lock(repo.references(&names)).unwrap())),
+    ]);
+}
 
 pub(crate) fn run(dir: &Path) {
     let root = scratch(dir);
-    let target = Target::new(root.path());
-    let mean = |peer| {
-        let (started, mut takes) = (Instant::now(), 0);
-        while started.elapsed() < ROUND {
-            assert!(target.with_lock(peer, || {}));
-            takes += 1;
-        }
-        started.elapsed() / takes
-    };
-    let peers = Peer::value_variants();
-    let rounds: Vec<Vec<_>> =
-        (0..ROUNDS).map(|_| peers.iter().copied().map(mean).collect()).collect();
-    let typical = |index: usize| median(rounds.iter().map(|round| round[index]));
-    header(&["Lock", "Take and release", "Against mkit-locks"]);
-    for (index, peer) in peers.iter().enumerate() {
-        let ratio = typical(index).div_duration_f64(typical(0));
-        println!("| {} | {} | {ratio:.2} |", peer.label(), show(typical(index)));
-    }
+    let target = &Target::new(root.path());
+    let job = |&peer: &Peer| (peer.label(), move || assert!(target.with_lock(peer, || {})));
+    let jobs: Vec<_> = Peer::value_variants().iter().map(job).collect();
+    compare(&jobs.iter().map(|(label, job)| (*label, job as _)).collect::<Vec<_>>());
     let repo = Repo::open(&root).unwrap();
     let _held = mkit_core::repo_lock::acquire_default(repo.common_dir(), "worktrees.lock").unwrap();
     let refused = |_| {
         // Apart, so that no try gains from what the last one warmed.
-        std::thread::sleep(ROUND);
+        std::thread::sleep(PAUSE);
         time(|| assert!(Unlocked::new().lock(repo.registry().timeout(Duration::ZERO)).is_err()))
     };
     println!(
