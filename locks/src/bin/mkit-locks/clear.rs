@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use mkit_locks::{Liveness, LockStatus, Repo};
+use mkit_locks::{Liveness, LockStatus};
 
 use crate::failure::{BUSY, Failure, USAGE};
 use crate::output::{print, printable};
+use crate::place::Place;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -15,14 +16,19 @@ pub(crate) struct Args {
     /// Also remove a named claim that cannot be judged. If its owner is alive, the lock gets two holders
     #[arg(long, requires = "names")]
     force: bool,
+    #[command(flatten)]
+    place: Place,
 }
 
 impl Args {
-    pub(crate) fn clear(&self, repo: &Repo) -> Result<(), Failure> {
-        let locks = repo.status()?;
+    pub(crate) fn clear(&self, start: &Path) -> Result<(), Failure> {
+        let locks = self.place.locks(start)?;
         // Every name is resolved first, so that a mistake in one removes nothing.
         let chosen: Vec<&LockStatus> = if self.names.is_empty() {
-            locks.iter().filter(|status| status.liveness != Liveness::Live).collect()
+            let (live, others): (Vec<_>, _) =
+                locks.iter().partition(|status| status.liveness == Liveness::Live);
+            live.into_iter().for_each(sweep);
+            others
         } else {
             self.names.iter().map(|name| find(&locks, name)).collect::<Result<_, _>>()?
         };
@@ -32,7 +38,10 @@ impl Args {
         let mut worst = None;
         for status in chosen {
             let cleared = match status.liveness {
-                Liveness::Live => Ok(false),
+                Liveness::Live => {
+                    sweep(status);
+                    Ok(false)
+                }
                 _ if self.force => status.force_clear(),
                 _ => status.clear(),
             };
@@ -63,6 +72,11 @@ impl Args {
             format!("kept {lock}{holder}: it is in use\n")
         }
     }
+}
+
+/// Removes what killed waiters and readers left beside a lock in use. It blocks nobody if it stays.
+fn sweep(live: &LockStatus) {
+    let _ = live.clear();
 }
 
 fn find<'s>(locks: &'s [LockStatus], name: &Path) -> Result<&'s LockStatus, Failure> {

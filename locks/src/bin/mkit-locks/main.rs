@@ -1,11 +1,15 @@
 //! Shows, clears and holds the locks of an mkit repository.
 
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-mod child;
+// Where no process can be started, what only `run` uses is never reached.
+#![cfg_attr(not(any(unix, windows)), allow(dead_code))]
+
 mod clear;
 mod failure;
+#[cfg(any(unix, windows))]
+mod job;
 mod output;
-#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod place;
+#[cfg(any(unix, windows))]
 mod run;
 mod status;
 
@@ -13,8 +17,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use mkit_locks::LockOrder;
 use mkit_locks::level::Mkit;
-use mkit_locks::{LockOrder, Repo};
 
 use failure::Failure;
 use output::print;
@@ -23,21 +27,21 @@ use output::print;
 #[derive(Debug, Parser)]
 #[command(name = "mkit-locks", version)]
 struct Cli {
-    /// Find the repository from this folder
+    /// Find the repository, or a relative --folder, from this folder
     #[arg(short = 'C', value_name = "FOLDER", default_value = ".", global = true)]
-    folder: PathBuf,
+    start: PathBuf,
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// List every held or stale lock, without taking or writing anything
+    /// List every lock with its holders and waiters, without taking or writing anything
     Status(status::Args),
-    /// Remove the claims of holders that are provably gone
+    /// Remove the files of holders and waiters that are provably gone
     Clear(clear::Args),
     /// Hold locks, in order, while a command runs
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    #[cfg(any(unix, windows))]
     Run(run::Args),
     /// Print the lock order
     Order {
@@ -48,6 +52,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    if job::bystander::is_this_process() {
+        return job::bystander::stand_by().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
@@ -55,12 +63,11 @@ fn main() -> ExitCode {
             return ExitCode::from(if error.use_stderr() { failure::USAGE } else { 0 });
         }
     };
-    let repo = || Repo::discover(&cli.folder);
     let outcome = match &cli.command {
-        Command::Status(args) => repo().map_err(Failure::from).and_then(|repo| args.show(&repo)),
-        Command::Clear(args) => repo().map_err(Failure::from).and_then(|repo| args.clear(&repo)),
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        Command::Run(args) => repo().map_err(Failure::from).and_then(|repo| args.run(repo)),
+        Command::Status(args) => args.show(&cli.start),
+        Command::Clear(args) => args.clear(&cli.start),
+        #[cfg(any(unix, windows))]
+        Command::Run(args) => args.run(&cli.start),
         Command::Order { mermaid: true } => print(&Mkit::ORDER.to_mermaid()),
         Command::Order { mermaid: false } => print(&order()),
     };

@@ -15,9 +15,11 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
     }
 }
 
-/// Escapes what does not print. Quotes stay, so that a name can be typed back.
+/// Escapes what does not print. Quotes and backslashes stay, so that a name can be typed back.
 pub(crate) fn printable(text: &str) -> String {
-    text.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"")
+    let escape =
+        |piece: &str| piece.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"");
+    text.split('\\').map(escape).collect::<Vec<_>>().join("\\")
 }
 
 /// `serde_json` escapes only the ASCII control characters, and there are others.
