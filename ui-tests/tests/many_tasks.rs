@@ -10,7 +10,7 @@ use mkit_locks::{Error, Repo, Unlocked, lock_level};
 use mkit_locks_ui_tests::scratch_repo;
 
 const TASKS: usize = 10_000;
-const HANDFUL: usize = 16;
+const HANDFUL: usize = 32;
 
 fn count(folder: &str) -> usize {
     std::fs::read_dir(folder).expect("/proc").count()
