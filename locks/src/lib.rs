@@ -103,7 +103,8 @@ pub use mkit_locks_macros::LockOrder;
 /// Several on one function add up, so `cfg_attr` can add a level for a feature.
 ///
 /// In a function that is `async` or returns a future, the token and its guards are `Send`.
-/// If it acquires locks, each call is a holder of its own, a [`Scope`].
+/// If it acquires locks, each call is a holder of its own, a [`Scope`]. In a plain function,
+/// so is each async block that calls `lock_async`.
 ///
 /// A trait with `#[automock]` also needs a bare `#[lock_level]` above that, so that its methods are expanded first.
 ///

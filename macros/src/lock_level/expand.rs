@@ -18,7 +18,9 @@ use super::body::{find, ours_at, wrap};
 use super::function::{Function, TokenParameter};
 use super::mistakes::{guard_of_borrowed_token, new_root};
 use super::passing::check_passing;
-use super::task::{Future, keep_mutable, moved_in, run_in_scope};
+use super::task::{
+    Future, awaits_a_lock, keep_mutable, moved_in, run_in_scope, scope_async_blocks,
+};
 
 pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
@@ -32,6 +34,12 @@ pub(crate) fn expand(args: TokenStream, item: &TokenStream) -> TokenStream {
     };
     let (args, fault) = Args::parse(with_stacked(args, &mut function.attrs));
     let new_root = new_root(&function).map(Error::into_compile_error);
+    if let (None, None, Some(level)) = (&fault, Future::of(&function), args.acquires.first())
+        && awaits_a_lock(&function.body)
+    {
+        let scope = quote!(<#level>::__entry::<()>().__scope());
+        function.body = scope_async_blocks(function.body, &scope);
+    }
     let unplaced = match &args.entry {
         Some(root) => write_entry(&mut function, root, &args, fault),
         None => write_token(&mut function, &args, fault),

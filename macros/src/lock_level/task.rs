@@ -73,6 +73,36 @@ pub(super) fn run_in_scope(function: &mut Function, future: Future, scope: &Toke
     });
 }
 
+/// Runs each async block that awaits a lock in a new `Scope`, which `scope` makes.
+///
+/// That is what is left of an async function once `#[tokio::main]` has made it a plain one.
+pub(super) fn scope_async_blocks(tokens: TokenStream, scope: &TokenStream) -> TokenStream {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let (mut rest, mut written) = (&tokens[..], TokenStream::new());
+    while let Some(first) = rest.first() {
+        let keywords = if starts_with(rest, &["async", "move"]) { 2 } else { 1 };
+        let (length, tokens) = match (first, rest.get(keywords)) {
+            (TokenTree::Ident(word), Some(TokenTree::Group(block)))
+                if word == "async" && awaits_a_lock(&block.stream()) =>
+            {
+                let block = &rest[..=keywords];
+                (block.len(), quote!(#scope.run(#(#block)*)))
+            }
+            (TokenTree::Group(group), _) => {
+                (1, refill(group, scope_async_blocks(group.stream(), scope)))
+            }
+            _ => (1, first.to_token_stream()),
+        };
+        written.extend(tokens);
+        rest = &rest[length..];
+    }
+    written
+}
+
+pub(super) fn awaits_a_lock(tokens: &TokenStream) -> bool {
+    tokens.to_string().contains("lock_async")
+}
+
 /// `async_trait` has moved the token into the future with `let locks = locks;`, which needs a `mut`.
 pub(super) fn keep_mutable(tokens: TokenStream, token: &Ident) -> TokenStream {
     let (tokens, name): (Vec<TokenTree>, _) = (tokens.into_iter().collect(), token.to_string());

@@ -41,6 +41,23 @@ async fn methods_under_async_trait_take_bare_tokens_and_can_be_spawned() {
 }
 
 #[test]
+fn an_entry_function_is_a_holder_on_either_side_of_tokio_main() {
+    macro_rules! main_with {
+        ($(#[$attribute:meta])*; $locks:ident) => {{
+            $(#[$attribute])*
+            async fn run(repo: &Repo) -> Result<(), Error> {
+                let tree = $locks.lock_async(repo.worktree()).await?;
+                tree.proof::<Worktree>().require(&repo.worktree())
+            }
+            run(&scratch_repo().1)
+        }};
+    }
+
+    main_with!(#[tokio::main] #[lock_level(entry(locks), acquires(Worktree))]; locks).unwrap();
+    main_with!(#[lock_level(entry(locks), acquires(Worktree))] #[tokio::main]; locks).unwrap();
+}
+
+#[test]
 fn a_trait_can_be_mocked_and_implemented() {
     #[lock_level]
     #[mockall::automock]

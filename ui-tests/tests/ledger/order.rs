@@ -265,6 +265,7 @@ fn a_violation_shows_the_paths_of_two_locks_with_one_name() {
 #[test]
 fn a_server_does_not_wait_for_a_sweep_while_it_holds_a_lock() {
     let (_root, repo) = scratch_repo();
+    let repo = repo.observer(|_| {});
     let serve_under_a_tree = || {
         let _tree = take!(repo.worktree()).0.unwrap();
         repo.serve(|| {}).map(drop)

@@ -4,7 +4,9 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use futures::executor::block_on;
-use mkit_locks::{Breach, Error, Folder, Guard, LockOrder, Shared, Token, Unlocked, lock_level};
+use mkit_locks::{
+    Batch, Breach, Error, Folder, Guard, Lock, LockOrder, Shared, Token, Unlocked, lock_level,
+};
 use tempfile::TempDir;
 
 use crate::{assert_not_held, assert_refused, at_line, held_elsewhere, is_free, take};
@@ -52,9 +54,9 @@ fn readers_admit_readers_and_exclude_writers() {
 fn readers_come_in_batches_and_tuples_and_to_tasks() {
     let (_root, folder) = store();
     let request = || {
-        let tables: mkit_locks::Lock<_> =
-            ["b", "a"].map(|it| Table::at(&folder, it)).into_iter().collect();
-        (Whole::at(&folder).shared(), mkit_locks::Lock::<mkit_locks::Batch<_>>::shared(tables))
+        let tables: Lock<Batch<Table>> =
+            ["b", "a"].iter().map(|it| Table::at(&folder, it)).collect();
+        (Whole::at(&folder).shared(), tables.shared())
     };
     let blocking = Unlocked::new().into_lock(request()).unwrap().detach();
     let polled = block_on(Unlocked::new().into_lock_async(request())).unwrap().detach();
