@@ -85,7 +85,7 @@ impl Folder {
     pub fn child(&self, name: impl AsRef<Path>) -> Self {
         Self {
             root: Arc::clone(&self.root),
-            below: Some(self.relative(&name).into()),
+            below: Some(self.relative(name.as_ref()).into()),
             is_private: false,
             path: self.path.join(&name).into(),
         }
@@ -119,8 +119,11 @@ impl Folder {
     }
 
     /// The path of `name` from the open directory.
-    pub(super) fn relative(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.below.as_ref().map_or_else(|| name.as_ref().into(), |below| below.join(&name))
+    pub(super) fn relative(&self, name: impl AsRef<Path> + Into<PathBuf>) -> PathBuf {
+        match &self.below {
+            Some(below) => below.join(name),
+            None => name.into(),
+        }
     }
 
     /// The directory that the path led to when it was last followed.

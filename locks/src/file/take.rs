@@ -111,7 +111,10 @@ impl Request {
         caller: &dyn Caller,
         wait: &mut Option<Box<Wait>>,
     ) -> Result<Progress, Error> {
-        let files = Files::last_known(self.current());
+        let mut files = Files::last_known(self.current());
+        let is_beside = |earlier: &Hold| Arc::ptr_eq(&earlier.files.open, &files.open);
+        files.is_path_checked =
+            self.taken.len() < self.group_end && self.taken.last().is_some_and(is_beside);
         let has_queue = matches!(files.exists(QUEUE_SUFFIX), Ok(Some(_)));
         let mut target = Target { files, sentinel: None, has_queue };
         let obstacle = if has_queue && !self.remaining().is_zero() {
@@ -122,6 +125,7 @@ impl Request {
                 Err(obstacle) => Some(obstacle),
             }
         };
+        target.files.is_path_checked = false;
         let refusal = target.sentinel.as_ref().and_then(|sentinel| {
             let claim = judge::read(&target.files, Part::Claim).ok().flatten();
             let claim = claim.and_then(|record| record.nonce);

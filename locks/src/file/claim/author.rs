@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::io;
 use std::panic::Location;
 use std::sync::{Arc, LazyLock, OnceLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
@@ -17,6 +17,8 @@ use crate::file::part::Part;
 use crate::sys::{self, Mode, machine};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &CONTROLS.add(b'%');
+/// A ticket this young keeps its time when it becomes the claim, which spares the handover a write.
+const TIME_TOLERANCE: Duration = Duration::from_millis(100);
 
 /// What every record of one request has in common.
 #[derive(Debug)]
@@ -46,8 +48,8 @@ impl Requester {
 /// A local record that is written and locked already.
 #[derive(Clone, Copy)]
 pub(in crate::file) enum Prepared<'a> {
-    /// It is moved to the claim's name.
-    Ticket(Part, &'a Arc<sys::File>),
+    /// It is moved to the claim's name. It was written this long ago.
+    Ticket(Part, &'a Arc<sys::File>, Duration),
     /// This earlier lock's claim gets the name too.
     ClaimOf(&'a Files, &'a Arc<sys::File>),
 }
@@ -157,13 +159,17 @@ impl Author<Files> for Signer<'_> {
 
     fn place_prepared(&self, files: &Files) -> Option<io::Result<Arc<sys::File>>> {
         Some(match self.prepared? {
-            Prepared::Ticket(ticket, file) => files.rename_new(ticket, Part::Claim).map(|()| {
-                // Only the time changes, so a reader never sees the record cut.
-                let _ = self.write(files, file, Kind::Local, None);
-                Arc::clone(file)
-            }),
+            Prepared::Ticket(ticket, file, age) => {
+                files.rename_new(ticket, Part::Claim).map(|()| {
+                    // Only the time changes, so a reader never sees the record cut.
+                    if age > TIME_TOLERANCE {
+                        let _ = self.write(files, file, Kind::Local, None);
+                    }
+                    Arc::clone(file)
+                })
+            }
             Prepared::ClaimOf(earlier, file) => {
-                files.link_claim_of(earlier, file).map(|()| Arc::clone(file))
+                files.link_claim_of(earlier).map(|()| Arc::clone(file))
             }
         })
     }

@@ -28,17 +28,20 @@ pub(in crate::file) struct Files {
     pub(in crate::file) open: Arc<OpenDir>,
     /// Set if the lock's folder is on another mount than the open directory.
     other_mount: Option<Arc<Mount>>,
+    /// The path led to `open` a moment ago, for the lock before this one in a batch.
+    pub(in crate::file) is_path_checked: bool,
 }
 
 impl Files {
     /// For a take, which checks the path and the mount once it has the sentinel.
     pub(in crate::file) fn last_known(lock: &Arc<LockFile>) -> Self {
-        Self { lock: Arc::clone(lock), open: lock.folder.last_known(), other_mount: None }
+        let open = lock.folder.last_known();
+        Self { lock: Arc::clone(lock), open, other_mount: None, is_path_checked: false }
     }
 
     /// For a look that opens no sentinel.
     pub(in crate::file) fn in_dir(lock: Arc<LockFile>, open: Arc<OpenDir>) -> Self {
-        let mut files = Self { lock, open, other_mount: None };
+        let mut files = Self { lock, open, other_mount: None, is_path_checked: false };
         if files.lock.folder.below.is_some()
             && let Ok(found) = files.open.dir.metadata(&files.lock.folder.relative("."))
         {
@@ -61,8 +64,7 @@ impl Files {
 
     /// The path, from the open directory, of the file or folder with this suffix.
     pub(in crate::file) fn beside(&self, suffix: &str) -> PathBuf {
-        let name = companion(&self.lock.sentinel, suffix);
-        self.lock.folder.below.as_ref().map_or_else(|| name.clone().into(), |it| it.join(&name))
+        self.lock.folder.relative(companion(&self.lock.sentinel, suffix))
     }
 
     pub(in crate::file) fn relative(&self, part: Part) -> PathBuf {
@@ -125,25 +127,25 @@ impl Files {
     }
 
     /// Gives the claim of an earlier lock in a batch this lock's name too.
-    pub(super) fn link_claim_of(&self, earlier: &Self, file: &sys::File) -> io::Result<()> {
+    pub(super) fn link_claim_of(&self, earlier: &Self) -> io::Result<()> {
         if !Arc::ptr_eq(&self.open, &earlier.open) || self.other_mount.is_some() {
             return Err(ErrorKind::CrossesDevices.into());
         }
-        let name = self.relative(Part::Claim);
-        self.open.dir.link(&earlier.relative(Part::Claim), &name)?;
-        // Someone may have deleted the earlier claim, and another holder made one in its place.
-        if self.open.dir.metadata(&name).is_ok_and(|found| found.id != file.metadata().id) {
-            self.open.dir.remove_file(&name)?;
-            return Err(ErrorKind::NotFound.into());
-        }
-        Ok(())
+        self.open.dir.link(&earlier.relative(Part::Claim), &self.relative(Part::Claim))
     }
 
     /// Creates a file in a folder that others create and remove all the time.
     fn create_inside(&self, path: &Path, rights: Rights) -> io::Result<sys::File> {
         let (dir, folder) = (&self.open.dir, path.parent().unwrap_or(path));
+        let is_there = || dir.metadata(folder).is_ok_and(|found| found.kind == FileKind::Folder);
         for _ in 0..8 {
-            match dir.create_folder(folder, Rights::Team) {
+            // A remote file system is slow to ask, and the folder is rarely there.
+            let created = if self.is_local() && is_there() {
+                Ok(())
+            } else {
+                dir.create_folder(folder, Rights::Team)
+            };
+            match created {
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
                     let kind = unless_gone(dir.metadata(folder))?.map(|found| found.kind);
                     if kind.is_some_and(|kind| kind != FileKind::Folder) {
@@ -228,7 +230,9 @@ impl Disk for Files {
     fn leads_to(&self, part: Part, file: &sys::File) -> io::Result<bool> {
         let found = unless_gone(self.open.dir.metadata(&self.relative(part)))?;
         Ok(found.is_some_and(|found| found.id == file.metadata().id)
-            && (part != Part::Sentinel || self.lock.folder.leads_to(&self.open)?))
+            && (part != Part::Sentinel
+                || self.is_path_checked
+                || self.lock.folder.leads_to(&self.open)?))
     }
 
     fn extras(&self) -> io::Result<Vec<Extra>> {

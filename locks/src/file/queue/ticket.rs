@@ -64,7 +64,7 @@ pub(in crate::file) fn list(files: &Files) -> Vec<TicketName> {
 /// Removes the queue, unless a waiter is running, who will do so later.
 pub(in crate::file) fn tidy(files: &Files) {
     let queue = Queue { files, clock: None };
-    if !remove_folder(files) && !list(files).into_iter().any(|it| running(&queue, it).is_some()) {
+    if !list(files).into_iter().any(|it| running(&queue, it).is_some()) {
         remove_folder(files);
     }
 }

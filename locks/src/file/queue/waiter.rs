@@ -27,7 +27,8 @@ const SHORTEST_POLL: Duration = Duration::from_micros(500);
 const LONGEST_POLL: Duration = Duration::from_millis(25);
 /// Tasks that look for themselves get this long for each lock, which bounds what they cost together.
 const LOOK_PER_LOCK: Duration = Duration::from_micros(200);
-const MOST_HELPERS_FOR_THREADS: usize = 512;
+/// A waiting thread has one helper at most, so this limit matters only for those that cannot be called back.
+const MOST_HELPERS_FOR_THREADS: usize = 4096;
 const MOST_HELPERS_FOR_TASKS: usize = 6;
 
 #[derive(Debug)]
@@ -40,6 +41,8 @@ pub(in crate::file) struct Waiter {
     ticket_due: Instant,
     watch: Option<Watch>,
     can_watch: bool,
+    /// There was something to watch, and every helper was busy.
+    lacks_helper: bool,
     won_sentinel: Option<sys::File>,
     waker: Waker,
     /// Only tasks have one.
@@ -73,6 +76,7 @@ impl Waiter {
             ticket_due: Instant::now(),
             watch: None,
             can_watch: true,
+            lacks_helper: false,
             won_sentinel: None,
             waker: Waker::noop().clone(),
             allowance: Allowance::Everything,
@@ -88,8 +92,9 @@ impl Waiter {
 
     /// Our ticket, if it can become the claim in `files`.
     pub(in crate::file) fn prepared(&self, files: &Files) -> Option<(Nonce, Prepared<'_>)> {
-        let file = self.ticket.as_ref()?.file.as_ref().filter(|_| self.is_in(files))?;
-        Some((self.name.nonce, Prepared::Ticket(Part::Ticket(self.name), file)))
+        let ticket = self.ticket.as_ref().filter(|_| self.is_in(files))?;
+        let (file, (_, created)) = (ticket.file.as_ref()?, ticket.clock);
+        Some((self.name.nonce, Prepared::Ticket(Part::Ticket(self.name), file, created.elapsed())))
     }
 
     /// Called at each wake-up. If it is not our turn, it has seen to the next one.
@@ -99,7 +104,7 @@ impl Waiter {
         self.allowance = self.pass.as_mut().map_or(before, |pass| pass.allowance(waker));
         if self.allowance == Allowance::Nothing {
             return false;
-        } else if self.allowance != before {
+        } else if std::mem::take(&mut self.lacks_helper) || self.allowance != before {
             self.position = Position::Unknown;
         }
         let outcome = self.watch.as_ref().and_then(|watch| watch.poll(waker));
@@ -221,6 +226,7 @@ impl Waiter {
             if self.pass.is_some() { MOST_HELPERS_FOR_TASKS } else { MOST_HELPERS_FOR_THREADS };
         let may_watch = self.can_watch && self.allowance == Allowance::Everything;
         self.watch = may_watch.then(|| Watch::start(file, purpose, &self.waker, most)).flatten();
+        self.lacks_helper = may_watch && self.watch.is_none();
     }
 
     /// `held` lists the locks that this waiter cannot release meanwhile.

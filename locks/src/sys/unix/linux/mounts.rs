@@ -14,31 +14,42 @@ const LOCAL: [&str; 19] = [
     "nilfs2", "ntfs3", "overlay", "ramfs", "rootfs", "tmpfs", "vfat", "xfs", "zfs",
 ];
 const WITHOUT_MODES: [&str; 3] = ["exfat", "msdos", "vfat"];
-/// The `f_type` of ext2 to ext4, XFS and F2FS.
-const COMMON_DISKS: [u32; 3] = [0xef53, 0x5846_5342, 0xf2f5_2010];
+/// The `f_type` of ext2 to ext4, XFS, F2FS, Btrfs, bcachefs, ZFS, tmpfs and overlay.
+const LOCAL_MAGIC: [u32; 8] = [
+    0xef53,
+    0x5846_5342,
+    0xf2f5_2010,
+    0x9123_683e,
+    0xca45_1a4e,
+    0x2fc1_2fc1,
+    0x0102_1994,
+    0x794c_7630,
+];
 
 #[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "a magic is 32 bits")]
 pub(in crate::sys) fn mount(folder: BorrowedFd<'_>, device: u64, path: &Path) -> Mount {
-    let volume = || {
-        let id = rustix::fs::fstatvfs(folder).map_or(0, |found| found.f_fsid);
-        // XFS repeats its device number, which a restart can change.
-        if id == device { 0 } else { id }
-    };
-    // Only a block device has a major number, and no server answers for one. This needs no `/proc`.
-    let is_common_disk = major(device) != 0
-        && rustix::fs::fstatfs(folder).is_ok_and(|it| COMMON_DISKS.contains(&(it.f_type as u32)));
-    if is_common_disk {
-        return Mount { is_local: true, keeps_modes: true, volume: volume(), inner_path: None };
+    let id = rustix::fs::fstatvfs(folder).map_or(0, |found| found.f_fsid);
+    // XFS repeats its device number, which a restart can change.
+    let volume = if id == device { 0 } else { id };
+    let disk = Mount { is_local: true, keeps_modes: true, volume, inner_path: None };
+    let has_local_magic =
+        rustix::fs::fstatfs(folder).is_ok_and(|it| LOCAL_MAGIC.contains(&(it.f_type as u32)));
+    // Only a block device has a major number, and no server answers for one.
+    if has_local_magic && major(device) != 0 {
+        return disk;
     }
     let table = Table::read();
     let Some(row) = table.row_of(folder, path) else {
-        return Mount::default();
+        // A chroot may have no `/proc`, or no row for its own mount. 9p never tells a time of birth.
+        let found = rustix::fs::statx(folder, "", AtFlags::EMPTY_PATH, StatxFlags::BTIME);
+        let has_birth = found.is_ok_and(|found| found.stx_mask & StatxFlags::BTIME.bits() != 0);
+        return Mount { is_local: has_local_magic && has_birth, ..disk };
     };
     let beneath = (row.kind == "ecryptfs").then(|| table.row_at(&row.source, Some(row))).flatten();
     Mount {
         is_local: LOCAL.contains(&beneath.unwrap_or(row).kind.as_str()),
         keeps_modes: !WITHOUT_MODES.contains(&row.kind.as_str()),
-        volume: volume(),
+        volume,
         inner_path: path.strip_prefix(&row.point).ok().map(|below| row.root.join(below)),
     }
 }
