@@ -50,7 +50,7 @@ impl Dir {
         let path = self.path.join(path);
         let access = GENERIC_READ | if access == Access::Write { GENERIC_WRITE } else { 0 };
         let file = open(&path, access, NO_FOLLOW)?;
-        let found = file.metadata()?;
+        let found = file.metadata().map_err(mark_passing)?;
         match kind_of(found.file_type()) {
             FileKind::File if found.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT == 0 => {
                 File::new(file)
@@ -75,7 +75,13 @@ impl Dir {
     }
 
     pub(crate) fn create_folder(&self, path: &Path, _rights: Rights) -> io::Result<()> {
-        std::fs::create_dir(self.path.join(path)).map_err(mark_passing)
+        let path = self.path.join(path);
+        let has_parent = || path.parent().is_some_and(Path::is_dir);
+        match std::fs::create_dir(&path).map_err(mark_passing) {
+            // Wine creates a folder and then opens it. Linux may remove it in between.
+            Err(cause) if cause.kind() == ErrorKind::NotFound && has_parent() => Ok(()),
+            created => created,
+        }
     }
 
     /// A folder as a file. Windows cannot lock it.

@@ -133,9 +133,9 @@ impl File {
 }
 
 pub(super) fn metadata_of(file: &std::fs::File) -> io::Result<Metadata> {
-    let found = file.metadata()?;
+    let found = file.metadata().map_err(mark_passing)?;
     Ok(Metadata {
-        id: id_of(file)?,
+        id: id_of(file).map_err(mark_passing)?,
         kind: kind_of(found.file_type()),
         len: found.len(),
         modified: found.modified().unwrap_or(SystemTime::UNIX_EPOCH),

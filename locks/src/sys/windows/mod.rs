@@ -14,7 +14,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use windows_sys::Win32::Foundation::{
-    ERROR_ACCESS_DENIED, ERROR_DELETE_PENDING, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION,
+    ERROR_ACCESS_DENIED, ERROR_DELETE_PENDING, ERROR_INVALID_HANDLE, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION,
     NTSTATUS, STATUS_DELETE_PENDING,
 };
 use windows_sys::Win32::Storage::FileSystem::{
@@ -68,7 +68,7 @@ fn open(path: &Path, access: u32, flags: u32) -> io::Result<std::fs::File> {
     OpenOptions::new().access_mode(access).custom_flags(flags).open(path).map_err(mark_passing)
 }
 
-/// Gives `WouldBlock` to an error that ends when another program closes the file.
+/// Gives `WouldBlock` to an error that ends once another program is done with the file.
 ///
 /// Call it straight after the call that failed.
 #[expect(unsafe_code, reason = "Win32 reports a file that is being deleted as \"access denied\"")]
@@ -81,9 +81,9 @@ fn mark_passing(cause: io::Error) -> io::Error {
 
     let passes = match code_of(&cause) {
         ERROR_ACCESS_DENIED => RtlGetLastNtStatus() == STATUS_DELETE_PENDING,
-        code => {
-            matches!(code, ERROR_DELETE_PENDING | ERROR_LOCK_VIOLATION | ERROR_SHARING_VIOLATION)
-        }
+        ERROR_DELETE_PENDING | ERROR_LOCK_VIOLATION | ERROR_SHARING_VIOLATION => true,
+        // Wine says this of a file that Linux removed while it was being opened.
+        code => code == ERROR_INVALID_HANDLE,
     };
     if passes { io::Error::new(ErrorKind::WouldBlock, cause) } else { cause }
 }

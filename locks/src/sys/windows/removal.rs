@@ -16,7 +16,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     FileDispositionInfoEx, FileRenameInfo, SetFileInformationByHandle,
 };
 
-use super::{check, machine, open, size_for_win32};
+use super::{check, machine, mark_passing, open, size_for_win32};
 
 /// Starts the name of a file that was removed, and goes when its last handle is closed.
 const REMOVED: &str = ".removed-";
@@ -38,7 +38,10 @@ pub(super) fn remove(path: &Path, top: &Path) -> io::Result<()> {
     let status = unsafe {
         SetFileInformationByHandle(handle, FileDispositionInfoEx, (&raw const how).cast(), size)
     };
-    if status == 0 { move_aside(path, top, &file.metadata()?) } else { Ok(()) }
+    if status != 0 {
+        return Ok(());
+    }
+    move_aside(path, top, &file.metadata().map_err(mark_passing)?)
 }
 
 /// On FAT, on file servers and under wine, a deleted file keeps its name while anyone has it open.
