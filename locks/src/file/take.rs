@@ -315,6 +315,9 @@ impl Wait {
         if let Some(deadlock) = waiter.find_deadlock(&held) {
             return Err(Error::Deadlock(deadlock.into()));
         }
+        if waiter.is_due_to_judge_for_others() {
+            clear::dead_files_if_any(&self.target.files);
+        }
         if waiter.must_spare_descriptors() {
             self.target.sentinel = None;
         }

@@ -17,7 +17,7 @@ use crate::file::part::{
 use crate::sys::{self, Access, FileKind, Flock, Mode, Mount, Rights, machine, unless_gone};
 
 /// Version 1 writes a new claim within microseconds, unless it is stopped. Then it still has it open.
-const OLD_CREATOR_TIME: Duration = Duration::from_secs(2);
+pub(in crate::file) const OLD_CREATOR_TIME: Duration = Duration::from_secs(2);
 /// How many folders may lie between the one that a claim's author opened and the claim's.
 const DEEPEST_CHILD: usize = 4;
 
@@ -324,8 +324,11 @@ impl Disk for Files {
 
     fn was_lost_in_power_cut(&self, claim: &sys::File) -> bool {
         let modified = nanoseconds(claim.metadata().modified);
+        // A read-only one may be a live holder's on the server, whose clock need not be ours.
+        let is_remote_of_ours =
+            || claim.metadata().is_writable && witness::is_left_from_earlier_boot(&self.open.path);
         boot_time().is_some_and(|booted| modified < booted.as_nanos())
-            && (self.is_local() || witness::is_left_from_earlier_boot(&self.open.path))
+            && (self.is_local() || is_remote_of_ours())
     }
 
     fn is_old_author_alive(&self, record: &Record) -> Option<bool> {

@@ -4,11 +4,11 @@ use std::panic::Location;
 use std::time::{Duration, Instant};
 
 use super::status::LockStatus;
-use super::survey::Seen;
+use super::survey::{Seen, claims_of};
 use crate::error::Error;
 use crate::file::claim::author::{Requester, Signer};
 use crate::file::claim::disk::{Disk, Obstacle, Stop};
-use crate::file::claim::files::Files;
+use crate::file::claim::files::{Files, OLD_CREATOR_TIME};
 use crate::file::claim::judge::{self, Verdict};
 use crate::file::claim::record::Nonce;
 use crate::file::claim::removal;
@@ -16,8 +16,8 @@ use crate::file::part::Part;
 use crate::file::queue::ticket;
 use crate::sys::{Flock, Mode};
 
-/// How long to keep trying while someone is in the middle of a few system calls.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// How long to keep trying while someone may be in the middle of a few system calls.
+const PATIENCE: Duration = OLD_CREATOR_TIME.saturating_add(Duration::from_millis(250));
 
 impl LockStatus {
     /// Removes every file of the lock whose owner is provably gone, and says whether no claim is left.
@@ -84,6 +84,14 @@ pub(in crate::file) fn dead_files(files: &Files) -> Result<(), Stop> {
     let requester = Requester::new(Mode::Exclusive, Location::caller());
     let nonce = Nonce::fresh().map_err(Part::Claim.failed())?;
     removal::clear(&files, &sentinel, &Signer::new(&requester, nonce))
+}
+
+/// As [`dead_files`], but it leaves the sentinel alone unless someone is dead.
+pub(in crate::file) fn dead_files_if_any(files: &Files) {
+    let mut until_live = claims_of(files).take_while(|seen| seen.verdict != Verdict::Live);
+    if until_live.any(|seen| seen.verdict == Verdict::Dead) {
+        let _ = dead_files(files);
+    }
 }
 
 fn patiently(step: impl Fn() -> Result<(), Stop>) -> Result<(), Stop> {

@@ -50,7 +50,7 @@ impl Contention {
             let is_beside_us = mode == Mode::Shared && seen.record.mode == Mode::Shared;
             seen.verdict != Verdict::Dead && (!is_beside_us || !seen.is_hold())
         };
-        let mut claims: Vec<_> = claims_of(files).into_iter().filter(is_in_the_way).collect();
+        let mut claims: Vec<_> = claims_of(files).filter(is_in_the_way).collect();
         claims.sort_by_key(|seen| seen.verdict != Verdict::Live);
         let named = claims.iter().find(|seen| seen.record.pid.is_some());
         let verified = named.is_some_and(|seen| seen.verdict == Verdict::Live);

@@ -23,10 +23,10 @@ pub(crate) fn has_readers(lock: &LockFile) -> bool {
         return false;
     }
     let files = Files::in_dir(Arc::new(lock.clone()), open);
-    let is_reader = |seen: &Seen| {
+    let is_reader = |seen: Seen| {
         seen.is_hold() && seen.record.mode == Mode::Shared && seen.verdict != Verdict::Dead
     };
-    claims_of(&files).iter().any(is_reader) || has_reader_without_claim(&files)
+    claims_of(&files).any(is_reader) || has_reader_without_claim(&files)
 }
 
 /// Such a reader, like released mkit's server, shows only in that it lets readers in and keeps writers out.

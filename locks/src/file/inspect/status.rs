@@ -60,6 +60,8 @@ pub struct LockStatus {
     pub liveness: Liveness,
     /// Its holder waits for a lock whose holder, through any number of others, waits for this one.
     pub is_in_cycle: bool,
+    /// A holder or waiter that is gone left a file, which [`clear`](Self::clear) removes.
+    pub has_leftovers: bool,
     pub(super) files: Files,
     /// The files that could not be judged, each with the nonce that it had.
     pub(super) unknown: Vec<(Part, Option<Nonce>)>,
@@ -125,7 +127,7 @@ fn look(
     kernel: &KernelLocks,
     identify: Identify<'_>,
 ) -> Option<LockStatus> {
-    let mut claims = claims_of(&files);
+    let mut claims: Vec<_> = claims_of(&files).collect();
     claims.sort_by_key(|seen| (!seen.is_hold(), seen.record.since));
     let tickets = ticket::list(&files).into_iter().map(Part::Ticket);
     let tickets: Vec<_> = tickets.filter_map(|part| Seen::at(&files, part)).collect();
@@ -145,7 +147,10 @@ fn look(
         None if waiters.iter().any(|seen| seen.verdict == Verdict::Live) => {
             (Liveness::Live, vec![])
         }
-        None if !tickets.is_empty() || !old_break_files.is_empty() || has_leftovers(&files) => {
+        None if !tickets.is_empty()
+            || !old_break_files.is_empty()
+            || has_abandoned_folder(&files) =>
+        {
             (Liveness::Stale, Vec::new())
         }
         None => return None,
@@ -165,6 +170,8 @@ fn look(
         waiters: waiters.iter().map(|seen| seen.holder()).collect(),
         liveness,
         is_in_cycle: false,
+        has_leftovers: liveness == Liveness::Stale
+            || claims.iter().chain(&tickets).any(|seen| seen.verdict == Verdict::Dead),
         files,
         unknown,
         old_break_files,
@@ -215,7 +222,7 @@ fn holders(files: &Files, claims: &[Seen], kernel: &KernelLocks) -> Option<(Live
         Ok(Some(again)) => again.kind != Kind::Incomplete,
         again => again.is_ok(),
     };
-    let mut is_taken = with(Verdict::Live).chain(with(Verdict::Unsettled)).next().is_some();
+    let mut is_taken = with(Verdict::Live).next().is_some();
     if locks.is_empty() && claims.iter().any(is_new) {
         locks = on_sentinel(&KernelLocks::read());
         is_taken |= claims.iter().filter(|seen| is_new(seen)).any(is_gone);
@@ -227,12 +234,15 @@ fn holders(files: &Files, claims: &[Seen], kernel: &KernelLocks) -> Option<(Live
     match claims {
         _ if is_taken => Some((Liveness::Live, live)),
         [] => None,
-        _ => Some((Liveness::Stale, named(Verdict::Dead))),
+        _ => Some((
+            Liveness::Stale,
+            [Verdict::Dead, Verdict::Unsettled].into_iter().flat_map(named).collect(),
+        )),
     }
 }
 
 /// Whether a crash left a folder beside the sentinel. Those in use change all the time.
-fn has_leftovers(files: &Files) -> bool {
+fn has_abandoned_folder(files: &Files) -> bool {
     let is_old = |suffix| {
         let found = files.exists(suffix).ok().flatten();
         found.is_some_and(|found| found.modified.elapsed().is_ok_and(|age| age > SILENCE))

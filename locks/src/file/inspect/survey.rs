@@ -50,11 +50,13 @@ impl Seen {
 }
 
 /// The claim, the further readers' claims and the break files.
-pub(super) fn claims_of(files: &Files) -> Vec<Seen> {
-    let mut extras = files.list(EXTRAS_SUFFIX, Extra::parse).unwrap_or_default();
-    extras.retain(|extra| matches!(extra.role, Role::Reader | Role::Break));
-    let parts = std::iter::once(Part::Claim).chain(extras.into_iter().map(Part::Extra));
-    parts.filter_map(|part| Seen::at(files, part)).collect()
+pub(super) fn claims_of(files: &Files) -> impl Iterator<Item = Seen> {
+    let extras =
+        std::iter::once_with(|| files.list(EXTRAS_SUFFIX, Extra::parse).unwrap_or_default());
+    let extras = extras.flatten().filter(|extra| matches!(extra.role, Role::Reader | Role::Break));
+    std::iter::once(Part::Claim)
+        .chain(extras.map(Part::Extra))
+        .filter_map(|part| Seen::at(files, part))
 }
 
 /// The name of each sentinel that has a kernel lock or a file beside it, with its break files of version 1.

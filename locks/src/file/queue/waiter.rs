@@ -49,6 +49,7 @@ pub(in crate::file) struct Waiter {
     pass: Option<Pass>,
     allowance: Allowance,
     last_progress: Instant,
+    last_judged: Instant,
     detector: Detector,
     pid: u32,
 }
@@ -81,6 +82,7 @@ impl Waiter {
             waker: Waker::noop().clone(),
             allowance: Allowance::Everything,
             last_progress: Instant::now(),
+            last_judged: Instant::now(),
             detector: Detector::new(),
             pid: std::process::id(),
         })
@@ -236,6 +238,18 @@ impl Waiter {
     ) -> Option<Deadlock> {
         let ticket = self.ticket.as_ref().filter(|_| self.name.is_holding)?;
         self.detector.look(&self.files, self.name, ticket, held)
+    }
+
+    /// The waiters ahead may be on another machine or mount. They could then wait for ever for
+    /// a holder that only we can tell is dead, and we for ever behind them.
+    pub(in crate::file) fn is_due_to_judge_for_others(&mut self) -> bool {
+        let is_due = matches!(self.position, Position::Behind(_))
+            && self.allowance == Allowance::Everything
+            && self.last_progress.max(self.last_judged).elapsed() > SILENCE;
+        if is_due {
+            self.last_judged = Instant::now();
+        }
+        is_due
     }
 
     pub(in crate::file) fn must_spare_descriptors(&self) -> bool {
