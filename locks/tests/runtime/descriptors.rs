@@ -1,4 +1,4 @@
-//! Locks use few descriptors, waits use no threads, and running out is an honest error.
+//! Locks use few descriptors, waits leave no threads, and running out is an honest error.
 
 use std::fs;
 use std::path::Path;
@@ -18,17 +18,19 @@ fn many_refs(root: &Path, count: usize) -> Lock<Batch<Ref>> {
 
 #[test]
 fn hundreds_of_timeouts_leave_no_thread_or_descriptor() {
-    let scratch = Scratch::new();
-    let _holder = Locker::holding(&scratch.root, Kind::Ref);
-    Launch::at(&scratch.root).run(|root| {
-        let (repo, before) = (Repo::open(root).unwrap(), open_descriptors());
-        for _ in 0..400 {
-            busy(Kind::Ref.take(&repo, Duration::from_millis(1)));
-        }
-        assert_eq!(running_threads(), 1);
-        // The repository's own, and one that is kept for the next wait.
-        assert!(open_descriptors() <= before + 2);
-    });
+    for holder in [Locker::holding, Locker::holding_as_mkit] {
+        let scratch = Scratch::new();
+        let _holder = holder(&scratch.root, Kind::Ref);
+        Launch::at(&scratch.root).run(|root| {
+            let (repo, before) = (Repo::open(root).unwrap(), open_descriptors());
+            for _ in 0..200 {
+                busy(Kind::Ref.take(&repo, Duration::from_millis(1)));
+                assert!(running_threads() < 50, "helpers pile up");
+            }
+            eventually("the helpers end", || running_threads() == 1);
+            assert_eq!(open_descriptors(), before);
+        });
+    }
 }
 
 #[test]
@@ -72,17 +74,7 @@ pub(crate) fn assert_batch_claims_live_and_die_with_their_holder(root: &Path) ->
 
 #[test]
 fn a_large_batch_keeps_one_descriptor_a_lock_and_its_claims_stay_locked() {
-    let scratch = Scratch::new();
-    let is_overlay = rustix::fs::statfs(&scratch.root).unwrap().f_type == 0x794c_7630;
-    let descriptors = assert_batch_claims_live_and_die_with_their_holder(&scratch.root);
-    assert_eq!(descriptors, if is_overlay { 400 } else { 200 });
-}
-
-#[test]
-fn releasing_a_large_batch_leaves_no_mapping() {
-    isolated(|root| {
-        drop(Unlocked::new().into_lock(many_refs(root, 50)).unwrap());
-        assert!(!fs::read_to_string("/proc/self/maps").unwrap().contains(".holder"));
-        assert!(leftovers(root).is_empty());
-    });
+    let descriptors = assert_batch_claims_live_and_die_with_their_holder(&Scratch::new().root);
+    // Up to 128 locks share one claim.
+    assert_eq!(descriptors, 200 + 2);
 }

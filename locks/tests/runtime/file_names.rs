@@ -26,7 +26,7 @@ fn a_claim_names_its_lock_and_holder_in_plain_text() {
     let holder = Locker::holding(&scratch.root, Kind::Ref);
     let claim = Kind::Ref.claim(&scratch.root);
     let text = fs::read_to_string(&claim).unwrap();
-    assert!(text.starts_with("mkit-locks claim 1\n") && text.ends_with("\nend\n"), "{text}");
+    assert!(text.starts_with("mkit-locks claim 2\n") && text.ends_with("\nend\n"), "{text}");
     assert_eq!(field(&claim, "lock"), "refs/heads/main");
     assert_eq!(field(&claim, "pid"), holder.pid().to_string());
 }
@@ -116,7 +116,7 @@ fn nothing_but_sentinels_remains_after_contention() {
     let scratch = Scratch::new();
     for _ in 0..10 {
         assert_counter_stays_exact(&vec![Launch::at(&scratch.root); 3], &[], 3);
-        assert_eq!(files_under(&scratch.root), [Kind::Ref.sentinel(&scratch.root)]);
+        assert_only_sentinels_remain(&scratch.root);
     }
 }
 

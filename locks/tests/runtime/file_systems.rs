@@ -1,7 +1,6 @@
-//! Full, read-only, layered and shared file systems each get their right outcome.
+//! Full, read-only, layered and remote file systems each get their right outcome.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use mkit_locks::{Breach, Error, Liveness, Repo};
@@ -41,28 +40,20 @@ fn a_full_local_disk_can_still_be_locked() {
 
 #[test]
 #[ignore = "needs root and bindfs"]
-fn a_full_shared_disk_is_reported_as_full_with_nothing_left_behind() {
+fn a_full_remote_disk_names_the_cause_and_the_way_out_with_nothing_left_behind() {
     let scratch = Scratch::empty();
     for disk in full_disks(&scratch) {
-        let shared = Mount::bindfs(&disk.path, disk.path.with_extension("shared"));
-        match Kind::Registry.take(&Repo::open(&shared.path).unwrap(), LONG) {
+        let remote = Mount::bindfs(&disk.path, disk.path.with_extension("remote"));
+        match Kind::Registry.take(&Repo::open(&remote.path).unwrap(), LONG) {
             Err(Error::Io { cause, .. }) => {
                 assert_eq!(cause.kind(), std::io::ErrorKind::StorageFull);
+                assert_mentions(cause, &["No space", "take the lock on the disk itself"]);
             }
             other => panic!("{other:?}"),
         }
-        assert_clean(&disk.path);
+        Kind::Registry.take(&Repo::open(&disk.path).unwrap(), NOW).unwrap();
+        assert_only_sentinels_remain(&disk.path);
     }
-}
-
-/// FUSE closes a file, and removes its hidden name, after `close` has returned.
-#[track_caller]
-fn assert_clean(root: &Path) {
-    eventually("only sentinels remain", || {
-        files_under(&root.join(".mkit"))
-            .iter()
-            .all(|file| file.extension() == Some("lock".as_ref()))
-    });
 }
 
 #[test]
@@ -115,7 +106,7 @@ fn where_flock_lets_two_in_the_claim_keeps_a_counter_exact() {
     drop(premise);
     let sides = [&left.path, &right.path, &left.path, &right.path].map(|side| Launch::at(side));
     assert_counter_stays_exact(&sides, &[], 20);
-    assert_clean(&backing.root);
+    assert_only_sentinels_remain(&backing.root);
 }
 
 #[test]

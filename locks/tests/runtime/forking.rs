@@ -5,22 +5,8 @@
 use std::process::{Command, Stdio};
 
 use mkit_locks::Repo;
-use rustix::process::{Pid, WaitOptions, WaitStatus};
 
 use crate::support::*;
-
-/// Runs `child` in a copy of this process, which must have one thread.
-pub(crate) fn fork(child: impl FnOnce()) -> Pid {
-    // SAFETY: the children of `Launch` that call this have started no thread that holds a lock.
-    Pid::from_raw(unsafe { libc::fork() }).unwrap_or_else(|| {
-        child();
-        std::process::exit(0)
-    })
-}
-
-pub(crate) fn wait_for(child: Pid) -> WaitStatus {
-    rustix::process::waitpid(Some(child), WaitOptions::empty()).unwrap().unwrap().1
-}
 
 #[test]
 fn a_program_that_the_holder_started_does_not_outlive_it_as_holder() {
@@ -69,7 +55,7 @@ fn release_frees_the_lock_while_a_forked_child_lives() {
 #[test]
 fn a_forked_child_keeps_a_killed_parents_lock_until_it_ends() {
     let scratch = Scratch::new();
-    let parent = Launch::at(&scratch.root).start(|root| {
+    let mut parent = Launch::at(&scratch.root).start(|root| {
         let _held = Kind::Ref.take(&Repo::open(root).unwrap(), NOW).unwrap();
         let parent = rustix::process::getpid();
         wait_for(fork(|| {
@@ -81,6 +67,8 @@ fn a_forked_child_keeps_a_killed_parents_lock_until_it_ends() {
     });
     parent.next_line();
     busy(Kind::Ref.take(&scratch.repo(), BRIEF));
+    parent.reap();
+    assert_mentions(busy(Kind::Ref.take(&scratch.repo(), NOW)).1, &["held by a child of"]);
     parent.tell("end");
     Kind::Ref.take(&scratch.repo(), LONG).unwrap();
 }

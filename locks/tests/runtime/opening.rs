@@ -58,16 +58,12 @@ fn what_is_not_a_repository_is_refused_with_its_path() {
 }
 
 #[test]
-fn locks_follow_the_folder_through_a_rename_and_a_change_of_directory() {
+fn a_relative_path_keeps_its_meaning_after_a_change_of_directory() {
     isolated(|root| {
         std::env::set_current_dir(root).unwrap();
         let repo = Repo::open(".").unwrap();
-        let moved = root.with_file_name("moved");
         std::env::set_current_dir("/").unwrap();
-        fs::rename(root, &moved).unwrap();
-        let held = Kind::Worktree.take(&repo, NOW).unwrap();
-        assert!(Locker::start(&moved).take(Kind::Worktree, NOW).is_err());
-        drop(held);
-        assert!(leftovers(&moved).is_empty());
+        let _held = Kind::Worktree.take(&repo, NOW).unwrap();
+        assert!(Locker::start(root).take(Kind::Worktree, NOW).is_err());
     });
 }

@@ -9,7 +9,6 @@ use std::thread;
 use std::time::Duration;
 
 use mkit_locks::{Repo, Unlocked};
-use rustix::process::Signal;
 
 use crate::support::linux::filter_calls;
 use crate::support::*;
@@ -157,11 +156,7 @@ fn a_killed_waiter_does_not_hold_up_the_line() {
 
 #[test]
 fn a_stopped_waiter_does_not_hold_up_the_line() {
-    assert_second_is_served_despite(|waiter| {
-        waiter.signal(Signal::STOP);
-        let stat = format!("/proc/{}/stat", waiter.pid());
-        eventually("it stops", || fs::read_to_string(&stat).unwrap().contains(") T "));
-    });
+    assert_second_is_served_despite(|waiter| waiter.stop());
 }
 
 #[test]
@@ -180,13 +175,17 @@ fn a_waiter_that_timed_out_holds_up_no_one_and_never_takes_the_lock_later() {
 }
 
 #[test]
-fn the_queue_of_a_killed_waiter_goes_at_the_next_release() {
-    let scratch = Scratch::new();
-    let holder = Locker::holding(&scratch.root, Kind::Ref);
-    line_up(&scratch.root, 0).kill();
-    assert!(queue_of(&Kind::Ref.sentinel(&scratch.root)).exists());
-    holder.release();
-    assert_eq!(files_under(&scratch.root), [Kind::Ref.sentinel(&scratch.root)]);
+fn the_ticket_of_a_killed_waiter_goes_at_the_next_take() {
+    for timeout in [NOW, LONG] {
+        let scratch = Scratch::new();
+        let holder = Locker::holding(&scratch.root, Kind::Ref);
+        line_up(&scratch.root, 0).kill();
+        assert_eq!(tickets_of(&Kind::Ref.sentinel(&scratch.root)).len(), 1);
+        holder.release();
+        holder.take(Kind::Ref, timeout).unwrap();
+        holder.release();
+        assert_only_sentinels_remain(&scratch.root);
+    }
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn a_second_sole_server_is_refused_and_told_of_the_first() {
         scratch.repo().status().unwrap().iter().map(|held| held.lock.level).collect();
     assert_eq!(levels, ["Serve", "Server"]);
     first.kill();
-    drop(scratch.repo().sole_server().unwrap());
+    drop((scratch.repo().serve(|| {}).unwrap(), scratch.repo().sole_server().unwrap()));
     assert!(leftovers(&scratch.root).is_empty());
 }
 

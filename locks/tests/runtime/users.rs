@@ -6,7 +6,7 @@ use std::path::Path;
 
 use mkit_locks::{Error, Liveness, Repo};
 
-use crate::support::linux::{become_user, without_flock};
+use crate::support::linux::become_user;
 use crate::support::*;
 
 const OWNER: u32 = 61_001;
@@ -49,7 +49,7 @@ fn assert_second_can_follow_first(scratch: &Scratch, first: &Launch, second: &La
         second.answer().unwrap();
         second.release();
     }
-    assert!(leftovers(&scratch.root).is_empty());
+    assert_only_sentinels_remain(&scratch.root);
 }
 
 #[test]
@@ -77,15 +77,12 @@ fn members_of_the_folders_group_can_lock_after_each_other_and_root() {
 }
 
 #[test]
-#[ignore = "needs root"]
-fn another_users_shared_claim_is_broken_only_once_it_is_dead() {
-    let scratch = owned_repository(0o770);
-    let [first, second] = [OWNER, COLLEAGUE].map(|user| {
-        Launch::at(&scratch.root).with(user).prepared_by(|root| {
-            join_team(root);
-            without_flock(root);
-        })
-    });
+#[ignore = "needs root and bindfs"]
+fn another_users_remote_claim_is_broken_only_once_it_is_dead() {
+    let scratch = owned_repository(0o2770);
+    let mount = Mount::bindfs(&scratch.root, scratch.beside("mount"));
+    let [first, second] =
+        [OWNER, COLLEAGUE].map(|user| Launch::at(&mount.path).with(user).prepared_by(join_team));
     assert_second_can_follow_first(&scratch, &first, &second);
 }
 
@@ -110,7 +107,9 @@ fn in_a_sticky_folder_a_stale_claim_waits_for_its_owner() {
     let scratch = owned_repository(0o1777);
     let (first, second) = (launch(&scratch, COLLEAGUE), launch(&scratch, COLLEAGUE + 1).locker());
     crash(&first, Kind::Worktree);
-    assert_mentions(second.take(Kind::Worktree, LONG).unwrap_err(), &["worktree.lock.holder"]);
+    let message = second.take(Kind::Worktree, LONG).unwrap_err();
+    assert_mentions(&message, &["worktree.lock.holder", "another user", "sticky folder"]);
+    assert!(!message.to_lowercase().contains("read-only"), "{message}");
     let first = first.locker();
     first.take(Kind::Worktree, NOW).unwrap();
     first.release();

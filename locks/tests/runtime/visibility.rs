@@ -91,29 +91,15 @@ fn released_mkit_is_named_by_pid_even_beside_a_stale_claim() {
 }
 
 #[test]
-fn a_dead_owner_is_not_blamed_while_its_claim_is_being_broken() {
-    let scratch = Scratch::new();
-    let dead = crash(&Launch::at(&scratch.root), Kind::Ref);
-    // A breaker has locked both files, and has yet to remove the claim.
-    let _breaker = [Kind::sentinel, Kind::claim].map(|path_of| {
-        let file = std::fs::File::open(path_of(Kind::Ref, &scratch.root)).unwrap();
-        file.lock().unwrap();
-        file
-    });
-    let (contention, message) = busy(Kind::Ref.take(&scratch.repo(), NOW));
-    assert_ne!(contention.holder.and_then(|holder| holder.pid), Some(dead), "{message}");
-}
-
-#[test]
 fn a_claim_cannot_put_control_characters_or_megabytes_in_a_message() {
     let scratch = Scratch::new();
     let nasty = "\x1b[2J\r\x07\u{202e}\u{9b}";
     for filler in [0, 2000, 4 << 20] {
         let value = nasty.to_owned() + &"x".repeat(filler);
         let text = format!(
-            "mkit-locks claim 1\npid: 7\nhost: {nasty}\nlock: {nasty}\nsite: {value}\nend\n"
+            "mkit-locks claim 9\npid: 7\nhost: {nasty}\nlock: {nasty}\nsite: {value}\nend\n"
         );
-        plant(&Kind::Ref.claim(&scratch.root), SHARED, text);
+        plant(&Kind::Ref.claim(&scratch.root), REMOTE, text);
         let (_, timeout) = busy(Kind::Ref.take(&scratch.repo(), NOW));
         for message in [timeout, scratch.repo().status().unwrap()[0].to_string()] {
             assert_mentions(&message, &["pid 7 on \\u{1b}[2J\\r"]);

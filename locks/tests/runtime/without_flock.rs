@@ -1,33 +1,24 @@
-//! Where `flock` is refused, the claim alone excludes, and only a provably dead holder's is broken.
+//! Where `flock` is refused, the claim alone excludes, and only a witness tells that its holder is dead.
 
 use std::fs;
 
-use mkit_locks::{Liveness, LockStatus};
+use mkit_locks::Liveness;
 use rustix::process::Signal;
 
 use crate::recovery::assert_one_breaker_wins;
 use crate::support::linux::{fail_call, without_flock};
 use crate::support::*;
 
+/// No file at all can be locked, so there is no witness either.
 fn launch(scratch: &Scratch) -> Launch {
     Launch::at(&scratch.root).prepared_by(without_flock)
 }
 
-fn only_lock(scratch: &Scratch) -> LockStatus {
-    let [status] = scratch.repo().status().unwrap().try_into().unwrap();
-    status
-}
-
-#[track_caller]
-fn assert_left_to_a_person(scratch: &Scratch, file: &std::path::Path) {
-    let (contention, message) = busy(Kind::Ref.take(&scratch.repo(), NOW));
-    assert_eq!(contention.removable.as_deref(), Some(file));
-    assert!(message.ends_with(&format!("remove {}", file.display())), "{message}");
-    let status = only_lock(scratch);
-    assert_eq!(status.liveness, Liveness::Unknown);
-    assert!(!status.clear().unwrap() && file.exists());
-    assert!(status.force_clear().unwrap());
-    assert!(leftovers(&scratch.root).is_empty());
+/// Only the repository's file system refuses.
+fn launch_with_witness(scratch: &Scratch) -> Launch {
+    let sentinel = Kind::Ref.sentinel(&scratch.root);
+    let path = sentinel.to_str().unwrap();
+    Launch::at(&scratch.root).under_strace(&["-P", path, "-e", "inject=flock:error=ENOSYS"])
 }
 
 #[test]
@@ -50,90 +41,54 @@ fn running_out_of_kernel_locks_is_an_error() {
 }
 
 #[test]
-fn a_claim_that_cannot_be_synced_is_an_error_and_is_removed() {
-    let scratch = Scratch::new();
-    let launch = Launch::at(&scratch.root).prepared_by(|root| {
-        without_flock(root);
-        fail_call(libc::SYS_fsync, libc::EIO);
-    });
-    let message = launch.locker().take(Kind::Worktree, LONG).unwrap_err();
-    assert_mentions(message, &["worktree.lock.holder", &format!("os error {}", libc::EIO)]);
-    assert!(leftovers(&scratch.root).is_empty());
-}
-
-#[test]
+#[ignore = "needs strace"]
 fn a_suspended_holder_is_named_and_its_claim_cannot_be_cleared() {
     let scratch = Scratch::new();
-    let holder = launch(&scratch).locker();
+    let holder = launch_with_witness(&scratch).locker();
     holder.take(Kind::Ref, NOW).unwrap();
     holder.signal(Signal::STOP);
-    assert_eq!(mode_of(Kind::Ref.claim(&scratch.root)), SHARED);
+    assert_eq!(mode_of(Kind::Ref.claim(&scratch.root)), REMOTE);
     let (contention, _) = busy(Kind::Ref.take(&scratch.repo(), BRIEF));
     assert_eq!(contention.holder.unwrap().pid, Some(holder.pid()));
     assert!(contention.verified && contention.removable.is_none());
-    assert!(!only_lock(&scratch).force_clear().unwrap());
+    assert!(!only_lock(&scratch.root).force_clear().unwrap());
 }
 
 #[test]
-fn a_killed_holders_claim_is_broken_at_once() {
+fn a_killed_holder_that_had_no_witness_is_left_to_a_person() {
     let scratch = Scratch::new();
     crash(&launch(&scratch), Kind::Ref);
-    assert_eq!(only_lock(&scratch).liveness, Liveness::Stale);
-    let next = launch(&scratch).locker();
+    assert_left_to_a_person(&scratch.root);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_killed_holders_claim_is_broken_at_once() {
+    let scratch = Scratch::new();
+    crash(&launch_with_witness(&scratch), Kind::Ref);
+    assert_eq!(only_lock(&scratch.root).liveness, Liveness::Stale);
+    let next = launch_with_witness(&scratch).locker();
     next.take(Kind::Ref, NOW).unwrap();
     next.release();
     assert!(leftovers(&scratch.root).is_empty());
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn one_of_several_breakers_becomes_the_holder() {
     let scratch = Scratch::new();
-    assert_one_breaker_wins(&vec![launch(&scratch); 4]);
-}
-
-#[test]
-fn a_claim_from_another_host_boot_or_container_is_left_to_a_person() {
-    let scratch = Scratch::new();
-    let claim = Kind::Ref.claim(&scratch.root);
-    for key in ["host", "boot-id", "pid-namespace"] {
-        crash(&launch(&scratch), Kind::Ref);
-        set_field(&claim, key, "elsewhere");
-        assert_left_to_a_person(&scratch, &claim);
-    }
-}
-
-#[test]
-fn an_empty_cut_or_zeroed_claim_is_left_to_a_person() {
-    let scratch = Scratch::new();
-    let claim = Kind::Ref.claim(&scratch.root);
-    crash(&launch(&scratch), Kind::Ref);
-    let whole = fs::read(&claim).unwrap();
-    for content in [&[], &whole[..40], &whole[..whole.len() - 1], &[0; 512]] {
-        plant(&claim, SHARED, content);
-        assert_left_to_a_person(&scratch, &claim);
-    }
-}
-
-#[test]
-fn a_break_file_is_never_broken() {
-    let scratch = Scratch::new();
-    let claim = Kind::Ref.claim(&scratch.root);
-    crash(&launch(&scratch), Kind::Ref);
-    let break_file = claim.with_added_extension(format!("break-{}", field(&claim, "nonce")));
-    plant(&break_file, SHARED, "");
-    assert_left_to_a_person(&scratch, &break_file);
+    assert_one_breaker_wins(&vec![launch_with_witness(&scratch); 4]);
 }
 
 #[test]
 fn a_forced_clear_spares_a_claim_that_came_after_the_look() {
     let scratch = Scratch::new();
     let claim = Kind::Ref.claim(&scratch.root);
-    plant(&claim, SHARED, "");
-    let seen = only_lock(&scratch);
+    crash(&launch(&scratch), Kind::Ref);
+    let seen = only_lock(&scratch.root);
     fs::remove_file(&claim).unwrap();
     let newcomer = launch(&scratch).locker();
     newcomer.take(Kind::Ref, NOW).unwrap();
-    set_field(&claim, "host", "elsewhere");
     assert!(!seen.force_clear().unwrap() && claim.exists());
 }
 

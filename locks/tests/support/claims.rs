@@ -6,13 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use mkit_locks::{Contention, Error, Event};
+use mkit_locks::{Contention, Error, Event, Liveness, LockStatus, Repo};
 
-use super::{Kind, LONG, Launch};
+use super::{Kind, LONG, Launch, NOW, assert_only_sentinels_remain};
 
-/// The modes that say which rule may break a claim.
+/// The mode of each kind of claim.
 pub(crate) const LOCAL: u32 = 0o444;
-pub(crate) const SHARED: u32 = 0o644;
+pub(crate) const REMOTE: u32 = 0o644;
 
 /// Kills a process that holds `kind`, and returns the pid that it had.
 #[track_caller]
@@ -62,4 +62,26 @@ pub(crate) fn record_events() -> impl Fn() -> Vec<Event> {
     let sink = Arc::clone(&events);
     mkit_locks::set_observer(move |event| sink.lock().unwrap().push(event.clone()));
     move || std::mem::take(&mut *events.lock().unwrap())
+}
+
+/// The status of the one lock that is in use.
+#[track_caller]
+pub(crate) fn only_lock(root: &Path) -> LockStatus {
+    let [status] = Repo::open(root).unwrap().status().unwrap().try_into().unwrap();
+    status
+}
+
+/// Checks that the ref's claim blocks, is named, and goes only by force.
+#[track_caller]
+pub(crate) fn assert_left_to_a_person(root: &Path) {
+    let (repo, claim) = (Repo::open(root).unwrap(), Kind::Ref.claim(root));
+    let (contention, message) = busy(Kind::Ref.take(&repo, NOW));
+    assert_eq!(contention.removable.as_ref(), Some(&claim), "{message}");
+    assert!(message.ends_with(&format!("remove {}", claim.display())), "{message}");
+    let status = only_lock(root);
+    assert_eq!(status.liveness, Liveness::Unknown);
+    assert!(!status.clear().unwrap() && claim.exists());
+    assert!(status.force_clear().unwrap());
+    Kind::Ref.take(&repo, NOW).unwrap();
+    assert_only_sentinels_remain(root);
 }

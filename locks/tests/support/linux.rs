@@ -27,7 +27,7 @@ pub(crate) fn fail_call(call: libc::c_long, errno: i32) {
     filter_calls(&[call], libc::SECCOMP_RET_ERRNO | errno.cast_unsigned());
 }
 
-/// For [`prepared_by`](super::Launch::prepared_by). The child then writes shared claims.
+/// For [`prepared_by`](super::Launch::prepared_by). The child then has no witness either.
 pub(crate) fn without_flock(_root: &Path) {
     fail_call(libc::SYS_flock, libc::ENOSYS);
 }
@@ -47,4 +47,9 @@ pub(crate) fn open_descriptors() -> usize {
 
 pub(crate) fn running_threads() -> usize {
     std::fs::read_dir("/proc/self/task").unwrap().count()
+}
+
+/// For [`prepared_by`](super::Launch::prepared_by). As on FAT, and on many FUSE mounts.
+pub(crate) fn without_hard_links(_root: &Path) {
+    fail_call(libc::SYS_linkat, libc::EPERM);
 }

@@ -4,7 +4,10 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod claims;
+#[cfg(target_os = "linux")]
+mod container;
 mod counter;
+mod fork;
 mod kind;
 #[cfg(target_os = "linux")]
 pub(crate) mod linux;
@@ -17,14 +20,23 @@ mod scratch;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub(crate) use claims::{LOCAL, SHARED, busy, crash, field, plant, record_events, set_field};
+pub(crate) use claims::{
+    LOCAL, REMOTE, assert_left_to_a_person, busy, crash, field, only_lock, plant, record_events,
+    set_field,
+};
+#[cfg(target_os = "linux")]
+pub(crate) use container::with_own_temp_folders;
 pub(crate) use counter::assert_counter_stays_exact;
+pub(crate) use fork::{fork, wait_for};
 pub(crate) use kind::{Held, Kind, MAIN_DIGEST};
 pub(crate) use locker::Locker;
 #[cfg(target_os = "linux")]
 pub(crate) use mount::{Mount, TwoMounts};
 pub(crate) use process::{Launch, Process, argument, hear, is_dismissed, isolated, say};
-pub(crate) use scratch::{Scratch, claim_of, files_under, leftovers, mkit, mode_of, queue_of};
+pub(crate) use scratch::{
+    Scratch, assert_only_sentinels_remain, claim_of, files_under, leftovers, mkit, mode_of,
+    queue_of, tickets_of, witnesses_of,
+};
 
 /// A wait that only a fault exhausts, however loaded the machine is.
 pub(crate) const LONG: Duration = Duration::from_secs(30);

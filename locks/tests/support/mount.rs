@@ -6,6 +6,7 @@ use std::process::Command;
 
 use rustix::mount::UnmountFlags;
 
+use super::scratch::remove_witnesses;
 use super::{Scratch, succeed};
 
 /// Dropping it unmounts it.
@@ -34,7 +35,7 @@ impl Mount {
         Self::by(Command::new("mount").args(["-o", "bind,ro"]).arg(source), path)
     }
 
-    /// A FUSE view of `source`, which the library counts as shared.
+    /// A FUSE view of `source`, which the library counts as remote.
     pub(crate) fn bindfs(source: &Path, path: PathBuf) -> Self {
         Self::by(Command::new("bindfs").arg(source), path)
     }
@@ -43,6 +44,7 @@ impl Mount {
 impl Drop for Mount {
     fn drop(&mut self) {
         let _ = rustix::mount::unmount(&self.path, UnmountFlags::DETACH);
+        remove_witnesses(&self.path);
     }
 }
 

@@ -12,12 +12,13 @@ use std::sync::mpsc::{self, Receiver};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal};
 
-use super::{LONG, Scratch, eventually};
+use super::{LONG, Scratch, eventually, succeed};
 
 const BODY: &str = "MKIT_LOCKS_TEST_BODY";
 const PREPARE: &str = "MKIT_LOCKS_TEST_PREPARE";
 const ROOT: &str = "MKIT_LOCKS_TEST_ROOT";
 const ARGUMENT: &str = "MKIT_LOCKS_TEST_ARGUMENT";
+const CONTAINER: &str = "MKIT_LOCKS_TEST_CONTAINER_HAS_INIT";
 
 /// What a child runs. It is given the launch's root.
 pub(crate) type Body = fn(&Path);
@@ -32,6 +33,10 @@ extern "C" fn run_if_child() {
     let Some(body) = function_in(BODY) else { return };
     let root = PathBuf::from(std::env::var_os(ROOT).unwrap());
     let outcome = std::panic::catch_unwind(|| {
+        #[cfg(target_os = "linux")]
+        if let Ok(has_init) = std::env::var(CONTAINER) {
+            super::container::enter(has_init.parse().unwrap());
+        }
         function_in(PREPARE).into_iter().chain([body]).for_each(|function| function(&root));
     });
     std::process::exit(i32::from(outcome.is_err()));
@@ -68,9 +73,21 @@ impl Launch {
         self
     }
 
-    /// Gives it pid and host name spaces of its own. Needs root.
-    pub(crate) fn in_container(self) -> Self {
-        self.under(&["unshare", "--fork", "--pid", "--uts", "--mount-proc", "--kill-child"])
+    /// Has strace change the system calls that `options` select. The child keeps its pid.
+    pub(crate) fn under_strace(self, options: &[&str]) -> Self {
+        self.under(&[&["strace", "-D", "-f", "-qqq", "-o", "/dev/null"], options].concat())
+    }
+
+    /// Makes it pid 1 in pid, mount and host name spaces of its own. Needs root.
+    pub(crate) fn in_container(mut self) -> Self {
+        self.variables.push((CONTAINER, "false".into()));
+        self
+    }
+
+    /// As [`in_container`](Self::in_container), but pid 2, so that `SIGINT` ends it.
+    pub(crate) fn in_container_with_init(mut self) -> Self {
+        self.variables.push((CONTAINER, "true".into()));
+        self
     }
 
     /// Runs `prepare` in the child first, to change its user or its limits.
@@ -96,7 +113,11 @@ impl Launch {
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        Process { child, lines }
+        let mut process = Process { pid: Pid::from_child(&child), child, lines };
+        if self.variables.iter().any(|(name, _)| *name == CONTAINER) {
+            process.pid = Pid::from_raw(process.next_line().parse().unwrap()).unwrap();
+        }
+        process
     }
 
     /// Runs `body` to its end, which must be a success, and returns what it said.
@@ -116,12 +137,14 @@ pub(crate) fn isolated(body: Body) {
 #[derive(Debug)]
 pub(crate) struct Process {
     child: Child,
+    /// The one that runs the body. In a container that is a descendant of `child`.
+    pid: Pid,
     lines: Receiver<String>,
 }
 
 impl Process {
     pub(crate) fn pid(&self) -> u32 {
-        self.child.id()
+        self.pid.as_raw_pid().cast_unsigned()
     }
 
     pub(crate) fn tell(&self, line: &str) {
@@ -138,21 +161,52 @@ impl Process {
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
-        rustix::process::kill_process(Pid::from_child(&self.child), signal).unwrap();
+        rustix::process::kill_process(self.pid, signal).unwrap();
+    }
+
+    /// Sends `SIGSTOP`, and returns once that has taken effect.
+    pub(crate) fn stop(&self) {
+        self.signal(Signal::STOP);
+        self.await_state('T');
+    }
+
+    /// Waits for the letter with which `ps` shows a state.
+    #[track_caller]
+    pub(crate) fn await_state(&self, letter: char) {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "state=", "-p", &self.pid().to_string()]);
+        let state = |stat: String| stat.rsplit_once(") ").unwrap().1.to_owned();
+        eventually(&format!("it is in state {letter}"), || {
+            let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.pid()));
+            stat.map_or_else(|_| succeed(&mut ps), state).starts_with(letter)
+        });
     }
 
     /// Sends `SIGKILL`, and returns once the process is gone.
     pub(crate) fn kill(&mut self) -> ExitStatus {
-        // `wait` would close it, and a child in a container might live to see that and release.
+        self.end_by(Signal::KILL)
+    }
+
+    /// Sends a signal that ends it, and returns once it is gone.
+    pub(crate) fn end_by(&mut self, signal: Signal) -> ExitStatus {
+        // `wait` would close it, and the child might live to see that and release.
         let _stdin = self.child.stdin.take();
-        self.child.kill().unwrap();
+        if self.child.try_wait().unwrap().is_none() {
+            let _ = rustix::process::kill_process(self.pid, signal);
+        }
         self.child.wait().unwrap()
     }
 
     #[track_caller]
     pub(crate) fn wait(&mut self) -> ExitStatus {
-        eventually("the child ended", || self.child.try_wait().unwrap().is_some());
+        self.reap();
         self.child.wait().unwrap()
+    }
+
+    /// As [`wait`](Self::wait), but its own children can still be told things.
+    #[track_caller]
+    pub(crate) fn reap(&mut self) {
+        eventually("the child ended", || self.child.try_wait().unwrap().is_some());
     }
 
     /// Closes its stdin, waits for it to succeed, and returns the rest of what it said.

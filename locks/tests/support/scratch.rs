@@ -1,14 +1,15 @@
 //! A repository that lasts for one test, and ways to look into it.
 
 use std::fs;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use mkit_locks::Repo;
 use tempfile::TempDir;
 
-use super::succeed;
+use super::{LONG, succeed};
 
 #[derive(Debug)]
 pub(crate) struct Scratch {
@@ -70,6 +71,32 @@ impl Scratch {
     }
 }
 
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove_witnesses(&self.root);
+    }
+}
+
+/// The witnesses of those who opened `root`, as a repository or as a folder.
+pub(crate) fn witnesses_of(root: &Path) -> Vec<PathBuf> {
+    let starts = [root.to_owned(), root.join(".mkit")].map(|folder| {
+        let digest = blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex();
+        format!("mkit-locks-{}-", &digest[..8])
+    });
+    let is_ours = |entry: &fs::DirEntry| {
+        starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
+    };
+    let entries = ["/var/tmp", "/tmp"].into_iter().flat_map(fs::read_dir).flatten().flatten();
+    entries.filter(is_ours).map(|entry| entry.path()).collect()
+}
+
+/// The library would keep those of killed processes for weeks.
+pub(super) fn remove_witnesses(root: &Path) {
+    for witness in witnesses_of(root) {
+        let _ = fs::remove_file(witness);
+    }
+}
+
 /// The released binary, to run in a tree of a [`Scratch`]. Spaces separate the arguments.
 pub(crate) fn mkit(tree: &Path, arguments: &str) -> Command {
     let binary = std::env::var_os("MKIT_BIN").expect("MKIT_BIN is the path of mkit 0.5.0");
@@ -87,40 +114,58 @@ pub(crate) fn queue_of(sentinel: &Path) -> PathBuf {
     sentinel.with_added_extension("queue")
 }
 
+/// In the order in which they are served.
+pub(crate) fn tickets_of(sentinel: &Path) -> Vec<PathBuf> {
+    files_under(&queue_of(sentinel))
+}
+
 pub(crate) fn mode_of(path: impl AsRef<Path>) -> u32 {
     fs::symlink_metadata(path).unwrap().permissions().mode() & 0o7777
 }
 
-/// Everything but folders, at any depth, sorted.
-pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
-        if entry.file_type().unwrap().is_dir() {
-            files.extend(files_under(&entry.path()));
-        } else {
-            files.push(entry.path());
+/// Files and folders at any depth, sorted. Those that vanish meanwhile are left out.
+fn entries_under(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(found) = entry.metadata() else { continue };
+        if found.is_dir() {
+            entries.extend(entries_under(&entry.path()));
         }
+        entries.push((entry.path(), found));
     }
-    files.sort();
-    files
+    entries.sort_by(|(one, _), (other, _)| one.cmp(other));
+    entries
 }
 
-/// The files of a repository made by [`Scratch::new`] that are not sentinels, pointers or queues.
-///
-/// A queue can outlast a wait in the test's own process, if another test forks meanwhile.
-/// The tests of its removal wait in a process of their own, and look for it by name.
+/// Everything but folders, at any depth, sorted.
+pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let files = entries_under(folder).into_iter().filter(|(_, found)| !found.is_dir());
+    files.map(|(path, _)| path).collect()
+}
+
+/// What `.mkit` has besides sentinels, pointers and mkit's own folders.
 pub(crate) fn leftovers(root: &Path) -> Vec<PathBuf> {
-    let is_sentinel = |path: &Path| {
-        let found = fs::symlink_metadata(path).unwrap();
-        path.as_os_str().as_encoded_bytes().ends_with(b".lock")
-            && found.is_file()
-            && found.len() == 0
+    let is_left = |(path, found): &(PathBuf, fs::Metadata)| {
+        let ends_with = |end: &str| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes());
+        if found.is_dir() {
+            return ends_with(".queue") || ends_with(".claims");
+        }
+        let is_sentinel = ends_with(".lock") && found.is_file() && found.len() == 0;
+        !is_sentinel && !ends_with("/commondir")
     };
-    let is_queue = |path: &Path| {
-        path.extension() == Some("queue".as_ref())
-            && fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_fifo())
-    };
-    let mut files = files_under(&root.join(".mkit"));
-    files.retain(|path| !is_sentinel(path) && !is_queue(path) && !path.ends_with("commondir"));
-    files
+    entries_under(&root.join(".mkit")).into_iter().filter(is_left).map(|(path, _)| path).collect()
+}
+
+/// FUSE hides a removed file that is open, and lets it go only some time after `close` has returned.
+#[track_caller]
+pub(crate) fn assert_only_sentinels_remain(root: &Path) {
+    let started = Instant::now();
+    loop {
+        let left = leftovers(root);
+        let is_hidden = |path: &PathBuf| path.to_string_lossy().contains(".fuse_hidden");
+        if !left.iter().any(is_hidden) || started.elapsed() > LONG {
+            return assert!(left.is_empty(), "these were left: {left:?}");
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
