@@ -5,6 +5,7 @@
 #![cfg(unix)]
 #![forbid(unsafe_code)]
 
+mod agreement;
 mod options;
 mod order;
 mod proofs;

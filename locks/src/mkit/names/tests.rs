@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use super::{check_ref, check_worktree_id};
 use crate::testing::{matching, seeded};
-use crate::{MAX_NAME_BYTES, Repo};
+use crate::{Error, MAX_NAME_BYTES, Repo, Unlocked};
 
 /// Mostly the pieces that the rules are about, so that both verdicts are common.
 fn names() -> impl Strategy<Value = String> {
@@ -69,5 +69,5 @@ fn a_remote_may_be_as_long_as_its_file_name_allows() {
 /// Goes through `Repo`, where the limits on length apply. Naming a lock creates nothing.
 fn accepts_remote(name: &str) -> bool {
     let repo = Repo::from_dirs(".", ".").expect("an existing folder");
-    repo.git_remote(name).spec().is_ok()
+    !matches!(Unlocked::new().require(&repo.git_remote(name)), Err(Error::InvalidName { .. }))
 }

@@ -82,7 +82,7 @@ impl<V: Verdict<Why: Accepted<V::Here>>> Legal for V {
 /// For each reason, the derive implements this on condition that `Here` has a
 /// trait that `()` lacks. That trait's `on_unimplemented` text is the error.
 pub trait Accepted<Here = ()>: Final<Here> {
-    /// Taken from that trait. See [`Legal`].
+    /// Taken from that trait. See `Legal`.
     type Rule;
 }
 
