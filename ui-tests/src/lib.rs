@@ -10,6 +10,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/adopting.md")]
     struct Adopting;
+    #[doc = include_str!("../../docs/async.md")]
+    struct Async;
     #[doc = include_str!("../../docs/own-order.md")]
     struct OwnOrder;
     #[doc = include_str!("../../docs/proofs.md")]
