@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
+use super::disk::is_forbidden;
 use super::record::{Nonce, Record};
 use crate::file::folder::OpenDir;
 use crate::file::lock_file::digest;
@@ -25,15 +26,25 @@ struct Shelf {
     volume: u64,
 }
 
-static SHELVES: LazyLock<Vec<Shelf>> = LazyLock::new(|| {
-    let mut shelves: Vec<Shelf> = Vec::new();
-    for open in machine::temp_folders().iter().filter_map(|path| OpenDir::open(path).ok()) {
-        if !shelves.iter().any(|known| known.path == open.path) && open.mount().is_local {
-            shelves.push(Shelf { volume: open.mount().volume, path: open.path });
+fn shelves() -> &'static [Shelf] {
+    static SHELVES: OnceLock<Vec<Shelf>> = OnceLock::new();
+
+    if let Some(known) = SHELVES.get() {
+        return known;
+    }
+    let mut found: Vec<Shelf> = Vec::new();
+    for path in machine::temp_folders() {
+        match OpenDir::open(&path) {
+            Ok(open) if open.mount().is_local && found.iter().all(|it| it.path != open.path) => {
+                found.push(Shelf { volume: open.mount().volume, path: open.path });
+            }
+            // A lack of descriptors passes, and must not be remembered.
+            Err(cause) if path.is_dir() && !is_forbidden(&cause) => return &[],
+            _ => {}
         }
     }
-    shelves
-});
+    SHELVES.get_or_init(|| found)
+}
 
 /// Tells a file from every copy of it, even after a restart.
 pub(super) fn identity(volume: u64, file: &sys::File) -> String {
@@ -89,7 +100,7 @@ impl Witness {
             matches!(file.try_lock(Mode::Exclusive), Ok(Flock::Taken)).then_some((entry, file))
         };
         let (entry, file) = (spare.filter(|_| !is_contended).and_then(reuse))
-            .or_else(|| SHELVES.iter().find_map(|shelf| create(shelf, &folder.path)))?;
+            .or_else(|| shelves().iter().find_map(|shelf| create(shelf, &folder.path)))?;
         Some(Self { entry, file, folder: Arc::clone(folder), may_be_reused: !is_contended })
     }
 
@@ -184,7 +195,7 @@ pub(super) fn find(record: &Record) -> Option<(sys::File, PathBuf)> {
     let name =
         Some([PREFIX, record.witness.as_ref()?].concat()).filter(|it| is_witness_name(it))?;
     let identity = record.identity.as_ref()?;
-    SHELVES
+    shelves()
         .iter()
         .find_map(|shelf| Some((open_in(shelf, &name, identity)?, shelf.path.join(&name))))
 }
@@ -192,7 +203,7 @@ pub(super) fn find(record: &Record) -> Option<(sys::File, PathBuf)> {
 /// Whether this machine was using a lock in `folder` when it last went down.
 pub(super) fn is_left_from_earlier_boot(folder: &Path) -> bool {
     let (of_folder, of_boot) = name_starts(folder);
-    let dirs = SHELVES.iter().filter_map(|shelf| sys::Dir::open(&shelf.path).ok());
+    let dirs = shelves().iter().filter_map(|shelf| sys::Dir::open(&shelf.path).ok());
     dirs.flat_map(|dir| witnesses_in(&dir))
         .any(|name| name.starts_with(&of_folder) && !name.starts_with(&of_boot))
 }

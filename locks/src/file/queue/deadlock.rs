@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use super::position::Tickets;
 use super::ticket::{Queue, Ticket};
 use super::waiter::TICK;
-use crate::file::claim::disk::Disk;
+
 use crate::file::claim::files::Files;
 use crate::file::claim::judge::{self, Judge, Verdict};
 use crate::file::claim::record::{MAX_RECORD_BYTES, bounded};
@@ -151,15 +151,15 @@ impl Detector {
 
 /// Adds the edges that end at a lock that we hold, and says whether anyone who holds a lock waits for it.
 fn gather(files: &Files, held_as: Mode, ours: TicketName, edges: &mut Edges) -> bool {
-    let (queue, mut is_awaited) = (Queue { files, clock: None }, false);
+    let (queue, mut is_awaited) = (Queue { files }, false);
     // A reader waits for us, who read too, only if it is behind a writer.
     let is_beside_us = |it: &TicketName| held_as == Mode::Shared && it.mode == Mode::Shared;
     let waiters = queue.list().into_iter().skip_while(is_beside_us);
     for name in waiters.filter(|name| name.is_holding && *name != ours) {
         let Ok(Some(found)) = Judge::onlooker(files).judge(Part::Ticket(name)) else { continue };
         // A dead waiter's report, or a stopped one's, is not kept true.
-        let is_running = || !files.is_local() || queue.is_fresh(name);
-        if found.verdict == Verdict::Dead || !is_running() {
+
+        if found.verdict == Verdict::Dead || !queue.is_fresh(name) {
             continue;
         }
         is_awaited = true;

@@ -10,6 +10,7 @@ use crate::file::claim::disk::Disk;
 use crate::file::claim::files::Files;
 use crate::file::claim::judge::{Judge, Verdict};
 use crate::file::claim::record::Kind;
+use crate::file::claim::witness::nanoseconds;
 use crate::file::part::{Part, QUEUE_SUFFIX, TicketName};
 use crate::sys::{self, Access, FileKind, Flock, Mode};
 
@@ -22,8 +23,6 @@ const COARSEST_TIME: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub(super) struct Queue<'a> {
     pub(super) files: &'a Files,
-    /// A time by the file system's clock, and when it was that. A server's may differ from ours.
-    pub(super) clock: Option<(SystemTime, Instant)>,
 }
 
 impl Tickets for Queue<'_> {
@@ -36,12 +35,17 @@ impl Tickets for Queue<'_> {
     fn is_fresh(&self, ticket: TicketName) -> bool {
         let path = self.files.relative(Part::Ticket(ticket));
         let Ok(found) = self.files.open.dir.fresh_metadata(&path) else { return false };
-        let now = self.clock.map_or_else(SystemTime::now, |(then, at)| then + at.elapsed());
-        let age = now.duration_since(found.modified).unwrap_or_else(|ahead| ahead.duration());
-        let is_coarse = |time: SystemTime| {
-            time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0)
+        let has_no_fraction = nanoseconds(found.modified).is_multiple_of(1_000_000_000);
+        let longest = if has_no_fraction { SILENCE + COARSEST_TIME } else { SILENCE };
+        let is_near = |now: SystemTime| {
+            now.duration_since(found.modified).unwrap_or_else(|ahead| ahead.duration()) < longest
         };
-        age < SILENCE || (is_coarse(found.modified) && age < SILENCE + COARSEST_TIME)
+        // A server stamps files by its own clock, which touching the folder shows.
+        let servers_time = || {
+            let (dir, folder) = (&self.files.open.dir, self.files.beside(QUEUE_SUFFIX));
+            dir.touch(&folder).and_then(|()| dir.fresh_metadata(&folder)).map(|it| it.modified)
+        };
+        is_near(SystemTime::now()) || (!self.files.is_local() && servers_time().is_ok_and(is_near))
     }
 
     fn judge(&self, ticket: TicketName) -> Option<(Verdict, Option<sys::File>)> {
@@ -63,7 +67,7 @@ pub(in crate::file) fn list(files: &Files) -> Vec<TicketName> {
 
 /// Removes the queue, unless a waiter is running, who will do so later.
 pub(in crate::file) fn tidy(files: &Files) {
-    let queue = Queue { files, clock: None };
+    let queue = Queue { files };
     if !list(files).into_iter().any(|it| running(&queue, it).is_some()) {
         remove_folder(files);
     }
@@ -71,7 +75,7 @@ pub(in crate::file) fn tidy(files: &Files) {
 
 /// Removes every ticket that holds nobody up, and the queue if it is then empty.
 pub(in crate::file) fn clear(files: &Files) {
-    let queue = Queue { files, clock: None };
+    let queue = Queue { files };
     for ticket in list(files) {
         running(&queue, ticket);
     }
@@ -97,7 +101,7 @@ fn remove_old_queue(files: &Files) -> bool {
 pub(super) struct Ticket {
     /// A local ticket stays open and locked, and can become the claim.
     pub(super) file: Option<Arc<sys::File>>,
-    pub(super) clock: (SystemTime, Instant),
+    pub(super) created: Instant,
     pub(super) record: String,
     touched: Instant,
 }
@@ -124,9 +128,9 @@ impl Ticket {
                 return Err(io::ErrorKind::NotFound.into());
             }
             let touched = Instant::now();
-            let clock = (file.metadata().modified, touched);
+
             let file = (kind == Kind::Local).then(|| Arc::new(file));
-            io::Result::Ok(Self { file, clock, record, touched })
+            io::Result::Ok(Self { file, created: touched, record, touched })
         };
         let start_over = |_: &io::Error| drop((files.remove(part), remove_old_queue(files)));
         (0..3).find_map(|_| create().inspect_err(start_over).ok())

@@ -95,8 +95,8 @@ impl Waiter {
     /// Our ticket, if it can become the claim in `files`.
     pub(in crate::file) fn prepared(&self, files: &Files) -> Option<(Nonce, Prepared<'_>)> {
         let ticket = self.ticket.as_ref().filter(|_| self.is_in(files))?;
-        let (file, (_, created)) = (ticket.file.as_ref()?, ticket.clock);
-        Some((self.name.nonce, Prepared::Ticket(Part::Ticket(self.name), file, created.elapsed())))
+        let (file, age) = (ticket.file.as_ref()?, ticket.created.elapsed());
+        Some((self.name.nonce, Prepared::Ticket(Part::Ticket(self.name), file, age)))
     }
 
     /// Called at each wake-up. If it is not our turn, it has seen to the next one.
@@ -176,7 +176,7 @@ impl Waiter {
     }
 
     fn update_position(&mut self, has_left: bool) {
-        let queue = Queue { files: &self.files, clock: self.ticket.as_ref().map(|it| it.clock) };
+        let queue = Queue { files: &self.files };
         let before = self.position;
         if let Some(witness) = self.position.update(self.name, has_left, &queue) {
             self.start_watch(witness, Purpose::Listen);
