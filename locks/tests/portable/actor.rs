@@ -128,7 +128,6 @@ pub(crate) fn play_if_asked() {
     let Some(root) = std::env::var_os(ROOT) else { return };
     let root = Path::new(&root);
     let mut held = Vec::new();
-    mkit_locks::set_observer(|_| {});
     println!("{ANSWER}{}", std::process::id());
     for line in std::io::stdin().lines() {
         let answer = match line.unwrap().split(' ').collect::<Vec<_>>()[..] {

@@ -37,14 +37,16 @@ fn run_a_job(scratch: &Scratch) -> (Child, Receiver<String>) {
 fn status_shows_a_holder_and_clear_removes_its_claim_only_once_it_is_dead() {
     let scratch = Scratch::new();
     let holder = scratch.holder("worktree");
-    command(&scratch, "clear --force").output().unwrap();
+    assert!(!command(&scratch, "clear --force worktree.lock").output().unwrap().status.success());
     let shown = output_of(&scratch, "status");
     assert!(shown.contains("live") && shown.contains(&holder.pid.to_string()), "{shown}");
 
     holder.kill();
     eventually("the claim is stale", || output_of(&scratch, "status").contains("stale"));
-    output_of(&scratch, "clear");
-    assert!(!scratch.root.join(".mkit/worktree.lock.holder").exists());
+    let sentinel = scratch.root.join(".mkit/worktree.lock");
+    let cleared = command(&scratch, "clear").arg(&sentinel).output().unwrap();
+    assert!(cleared.status.success(), "{cleared:?}");
+    assert!(!sentinel.with_added_extension("holder").exists());
 }
 
 #[test]

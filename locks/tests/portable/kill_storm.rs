@@ -17,12 +17,14 @@ const JOURNAL: &str = ".mkit/journal";
 /// Appends its number to the journal on entering, and the negated number on leaving.
 pub(crate) fn work(root: &Path, lock: &str, worker: i32) -> ! {
     let mut journal = File::options().append(true).open(root.join(JOURNAL)).unwrap();
-    loop {
+    // Short holds leave room for kills in the protocol, and long ones for kills of a holder.
+    for millis in [0, 1, 0, 20].into_iter().cycle() {
         let _held = take(root, lock, LONG).unwrap();
         journal.write_all(&worker.to_le_bytes()).unwrap();
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(Duration::from_millis(millis));
         journal.write_all(&(-worker).to_le_bytes()).unwrap();
     }
+    unreachable!()
 }
 
 /// Keeps one worker going for each role, and kills them in a fixed, irregular order.
@@ -37,24 +39,31 @@ pub(crate) fn storm(scratch: &Scratch, roles: &[(System, &str)]) {
         is_reader.insert(worker, lock.ends_with("shared"));
         let mut actor = Actor::start(system, &scratch.root);
         actor.tell(&format!("work {lock} {worker}"));
-        actor
+        (worker, actor)
     };
 
     let mut workers: Vec<_> = roles.iter().map(|role| hire(*role)).collect();
     for kill in 0..kills {
         let scattered = kill.wrapping_mul(0x9e37_79b9) >> 16;
-        let victim = scattered as usize % roles.len();
         std::thread::sleep(Duration::from_micros((scattered % 3000).into()));
-        workers.remove(victim).kill();
+        // Half of the kills aim at whoever held the lock last. The others fall on anyone.
+        let last = last_worker(&journal).filter(|_| kill % 2 == 0);
+        let holder = workers.iter().position(|(worker, _)| Some(*worker) == last);
+        let victim = holder.unwrap_or(scattered as usize % roles.len());
+        workers.remove(victim).1.kill();
         workers.insert(victim, hire(roles[victim]));
         let before = length();
         eventually("the lock is taken again", || length() > before + 4);
     }
-    workers.into_iter().for_each(Actor::kill);
+    workers.into_iter().for_each(|(_, actor)| actor.kill());
 
     let (holds, killed_while_holding) = audit(&fs::read(&journal).unwrap(), &is_reader);
     println!("{kills} kills, {killed_while_holding} of them of a holder, and {holds} holds");
-    assert!(killed_while_holding > 0 || kills < 1000, "the storm never hit a holder");
+    assert!(killed_while_holding > 0 || kills < 200, "the storm never hit a holder");
+}
+
+fn last_worker(journal: &Path) -> Option<i32> {
+    Some(i32::from_le_bytes(*fs::read(journal).unwrap().last_chunk()?).abs())
 }
 
 /// Panics if anyone entered during a hold that should have kept them out.

@@ -1,4 +1,4 @@
-//! A repository for one test.
+//! A repository for one test, in the folder that `MKIT_LOCKS_SCRATCH` names or else a temporary one.
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -17,9 +17,11 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// Every test starts with this. In a child process it plays the actor, and never returns.
     pub(crate) fn new() -> Self {
+        mkit_locks::set_observer(|_| {});
         actor::play_if_asked();
         let name = format!("mkit-locks-{:x}", RandomState::new().hash_one(std::process::id()));
-        let root = std::env::temp_dir().join(name);
+        let parent = std::env::var_os("MKIT_LOCKS_SCRATCH");
+        let root = parent.map_or_else(std::env::temp_dir, PathBuf::from).join(name);
         fs::create_dir_all(root.join(".mkit")).unwrap();
         Self { root }
     }

@@ -66,6 +66,14 @@ fn a_dead_claim_is_broken_though_it_was_made_read_only() {
 }
 
 #[test]
+fn paths_are_shown_as_a_person_would_write_them() {
+    let scratch = Scratch::new();
+    let _holder = scratch.holder("index");
+    let shown = busy(scratch.take("index", NOW)).path;
+    assert!(shown.is_absolute() && !shown.to_str().unwrap().starts_with(r"\\?"), "{shown:?}");
+}
+
+#[test]
 fn names_and_paths_that_differ_in_case_or_form_are_one_lock() {
     let scratch = Scratch::new();
     let _holder = scratch.holder("main");

@@ -29,7 +29,7 @@ pub(crate) struct Dir {
 
 impl Dir {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let path = super::canonicalize(path)?;
+        let path = super::verbatim(path)?;
         match super::metadata(&path)?.kind {
             FileKind::Folder => Ok(Self { path }),
             _ => Err(ErrorKind::NotADirectory.into()),

@@ -38,8 +38,13 @@ pub(crate) fn metadata(path: &Path) -> io::Result<Metadata> {
     file::metadata_of(&open(path, FILE_READ_ATTRIBUTES, FOLLOW)?)
 }
 
-/// The absolute path, without symlinks if the drive can resolve them. It starts with `\\?\`.
+/// The absolute path without symlinks, as a person would write it.
 pub(crate) fn canonicalize(path: &Path) -> io::Result<PathBuf> {
+    Ok(dunce::simplified(&verbatim(path)?).to_owned())
+}
+
+/// The absolute path that starts with `\\?\`, without symlinks if the drive can resolve them.
+fn verbatim(path: &Path) -> io::Result<PathBuf> {
     // RAM disks and the shared folders of virtual machines cannot, nor can wine if the path is long.
     path.canonicalize().or_else(|cause| {
         metadata(path)?;

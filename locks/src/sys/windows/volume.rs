@@ -2,7 +2,6 @@
 
 #![expect(unsafe_code, reason = "std knows nothing of volumes")]
 
-use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::AsRawHandle;
 use std::path::{Component, Path, Prefix};
 use std::ptr::null_mut;
@@ -32,10 +31,8 @@ pub(super) fn mount(path: &Path) -> Mount {
 /// The serial number, if the volume is local.
 fn local_volume(path: &Path) -> Option<u64> {
     let Component::Prefix(prefix) = path.components().next()? else { return None };
-    if !matches!(prefix.kind(), Prefix::VerbatimDisk(_)) {
-        return None;
-    }
-    let root: Vec<u16> = prefix.as_os_str().encode_wide().chain([b'\\'.into(), 0]).collect();
+    let Prefix::VerbatimDisk(letter) = prefix.kind() else { return None };
+    let root = [letter, b':', b'\\', 0].map(u16::from);
     // SAFETY: `root` ends in NUL.
     let drive = unsafe { GetDriveTypeW(root.as_ptr()) };
     if ![DRIVE_FIXED, DRIVE_REMOVABLE, DRIVE_RAMDISK].contains(&drive) {
