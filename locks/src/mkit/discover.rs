@@ -29,9 +29,10 @@ fn is_other_folder(dot_mkit: &Path) -> bool {
 
 /// The way to the canonical `root` that starts as `given` does, since locks follow the caller's path.
 fn through_symlinks_of(given: &Path, root: &Path) -> Option<PathBuf> {
-    let given = path::absolute(given).ok()?;
+    // On Windows, `canonicalize` spells a path differently from `Folder::path`.
+    let (given, root) = (path::absolute(given).ok()?, root.canonicalize().ok()?);
     let inside = given.ancestors().filter_map(|start| {
-        let depth = start.canonicalize().ok()?.strip_prefix(root).ok()?.components().count();
+        let depth = start.canonicalize().ok()?.strip_prefix(&root).ok()?.components().count();
         Some((depth, start))
     });
     // A symlink into the middle of the tree leaves a depth to climb.

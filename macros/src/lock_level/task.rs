@@ -68,8 +68,8 @@ pub(super) fn run_in_scope(function: &mut Function, future: Future, scope: &Toke
     });
     wrap(function, |body| match future {
         Future::AsyncFn => quote!(#scope.run(async move { #typed #arguments #body }).await),
-        Future::Opaque => quote!(#scope.run(#body)),
-        Future::Boxed => quote!(::std::boxed::Box::pin(#scope.run::<#returned>(#body))),
+        Future::Opaque => quote!(#scope.__start(move || #body)),
+        Future::Boxed => quote!(::std::boxed::Box::pin(#scope.__start(move || -> #returned #body))),
     });
 }
 

@@ -279,3 +279,13 @@ fn a_server_does_not_wait_for_a_sweep_while_it_holds_a_lock() {
     let _serving = repo.serve(sweep).unwrap();
     serve_under_a_tree().unwrap();
 }
+
+#[test]
+fn a_check_after_a_take_runs_under_that_lock() {
+    let (_root, repo) = scratch_repo();
+    let (send, refusals) = mpsc::channel();
+    let for_check = repo.clone();
+    let go_back = move || send.send(take!(for_check.worktree()).0.map(drop)).ok().and(None);
+    let _held = take!(repo.reference(MAIN).warn_if(go_back)).0.unwrap();
+    assert!(matches!(refusals.try_recv(), Ok(Err(Error::OrderViolation(_)))));
+}

@@ -256,3 +256,64 @@ fn the_deadlock_detector_tells_two_tasks_on_one_thread_apart() {
         "{outcomes:?}"
     );
 }
+
+#[test]
+fn a_function_that_makes_its_own_future_is_one_holder_from_its_first_line() {
+    type BoxFuture<'a> = Pin<Box<dyn Future<Output = Result<(), Error>> + Send + 'a>>;
+
+    #[lock_level(acquires(Ref))]
+    fn lock_first<'a>(locks: Token<'a>, repo: &'a Repo) -> impl Future<Output = Result<(), Error>> {
+        let held = locks.into_lock(repo.reference(MAIN));
+        async move { held?.proof::<Ref>().require(&repo.reference(MAIN)) }
+    }
+
+    #[lock_level(entry(locks), acquires(Ref))]
+    fn return_early(repo: &Repo, is_wanted: bool) -> BoxFuture<'_> {
+        if is_wanted {
+            return Box::pin(async move {
+                let held = locks.lock_async(repo.reference(MAIN)).await?;
+                held.proof::<Ref>().require(&repo.reference(MAIN))
+            });
+        }
+        Box::pin(async { Ok(()) })
+    }
+
+    let (_root, repo) = scratch_repo();
+    block_on(lock_first(Unlocked::new().token(), &repo)).unwrap();
+    block_on(return_early(&repo, true)).unwrap();
+}
+
+#[test]
+fn the_part_that_a_waiting_batch_has_taken_counts_for_the_order() {
+    let (_root, repo) = scratch_repo();
+    let _busy = held_elsewhere(repo.reference("refs/b"));
+    Scope::new().enter(|| {
+        let batch = repo.references(["refs/a", "refs/b"]);
+        let (mut waiting, line) = at_line!(Unlocked::new().into_lock_async(batch));
+        assert!(poll(Pin::new(&mut waiting)).is_pending());
+        assert_refused(take!(repo.worktree()), Breach::Inverted, ("refs/a", line), "Worktree");
+        assert_refused(
+            take!(repo.reference("refs/a")),
+            Breach::NotCanonical,
+            ("refs/a", line),
+            "refs/a",
+        );
+        drop(waiting);
+        drop(take!(repo.worktree()).0.unwrap());
+    });
+}
+
+#[test]
+fn a_guard_that_changes_tasks_lends_its_own_locks_and_not_its_senders_later_ones() {
+    let (_root, repo) = scratch_repo();
+    let (tree, _senders) = Scope::new().enter(|| {
+        let tree = block_on(Unlocked::new().into_lock_async(repo.worktree())).unwrap();
+        (tree, take!(repo.history("main")))
+    });
+    assert_not_held(tree.share().with(|locks| locks.require(&repo.history("main"))), MAIN);
+    let both = block_on(Scope::new().run(tree.into_lock_async(repo.reference(MAIN)))).unwrap();
+    both.share().with(|locks| {
+        locks.require(&repo.worktree()).unwrap();
+        locks.require(&repo.reference(MAIN)).unwrap();
+    });
+}

@@ -185,3 +185,19 @@ fn what_lives_in_a_struct_can_cross_threads_and_panics() {
     let lazy = LazyRepo::new(repo.common_dir(), repo.state_dir());
     assert!(std::panic::catch_unwind(|| lazy.get().is_ok()).unwrap());
 }
+
+#[test]
+fn a_proof_is_not_changed_by_a_later_one_and_outlasts_an_empty_scope() {
+    let ((_root, repo), job) = (scratch_repo(), Scope::new());
+    let _tree = take!(repo.worktree()).0.unwrap();
+    let _branch = job.enter(|| take!(repo.reference(MAIN)));
+    let locks = Unlocked::new();
+    let proofs = [job.enter(|| locks.share()), Scope::new().enter(|| locks.share())];
+    elsewhere(|| {
+        let _other = take!(repo.registry()).0.unwrap();
+        job.enter(|| _ = Unlocked::new().share());
+    });
+    for proof in proofs {
+        elsewhere(|| proof.with(|locks| locks.require(&repo.worktree()))).unwrap();
+    }
+}

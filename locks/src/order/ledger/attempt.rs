@@ -1,10 +1,10 @@
 //! One step of a request, from the first check to its entry in a ledger.
 
 use std::cell::Cell;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::entry::{Entry, Site, next_number};
+use super::entry::{Entry, Site};
 use super::held::{HeldLocks, require_with};
 use super::holder::Ledger;
 use super::violation::{Acquisition, Breach, Violation};
@@ -40,6 +40,8 @@ pub(super) struct Attempt {
     is_outermost: bool,
     /// The last of `needed` that had to be waited for.
     waited_for: Cell<Option<usize>>,
+    /// Keeps the members before that one in the ledger meanwhile.
+    unfinished: Cell<HeldLocks>,
 }
 
 impl Attempt {
@@ -59,7 +61,6 @@ impl Attempt {
         } else if needed.first().is_some_and(|lock| lock.options().try_only) {
             options.timeout = Duration::ZERO;
         }
-        let waited_for = Cell::new(None);
         let attempt = Self {
             origin,
             ledger,
@@ -69,7 +70,8 @@ impl Attempt {
             options,
             warning,
             is_outermost,
-            waited_for,
+            waited_for: Cell::new(None),
+            unfinished: Cell::default(),
         };
         attempt.check_taking()?;
         Ok(attempt)
@@ -91,6 +93,7 @@ impl Attempt {
     /// Records `holds`, one for each needed member, in `held` and in the holder's ledger.
     pub(super) fn finish(self, holds: Vec<Hold>, held: &mut HeldLocks) -> Result<(), Error> {
         if self.waited_for.get().is_some() {
+            drop(self.unfinished.take());
             // A callback that ran during the wait may have taken a lock and kept it.
             self.check_taking()?;
         }
@@ -104,14 +107,18 @@ impl Attempt {
         if locks.is_empty() {
             return Ok(());
         }
-        let entry = Entry { locks, mode, site, number: next_number(), warning: OnceLock::new() };
-        let event = self.warning.and_then(|look| look()).filter(|event| {
-            let text = entry.warning.get_or_init(|| event.to_string());
-            let has_said = |outer: &Entry| (outer.warning.get() == Some(text)).then_some(());
-            stack::find(Some(&ledger), has_said).is_none()
-        });
-        held.add(ledger, Arc::new(entry));
-        event.inspect(|event| options.emit(event));
+        let entry = Arc::new(Entry::new(locks, mode, site));
+        // Recorded first, so that whatever the callbacks take is checked against it.
+        held.add(Arc::clone(&ledger), Arc::clone(&entry));
+        if let Some(event) = self.warning.and_then(|look| look()) {
+            let text = event.to_string();
+            let has_said = |outer: &Entry| (outer.warning.get() == Some(&text)).then_some(());
+            let is_new = stack::find(Some(&ledger), has_said).is_none();
+            entry.warning.get_or_init(|| text);
+            if is_new {
+                options.emit(&event);
+            }
+        }
         Ok(())
     }
 
@@ -170,7 +177,15 @@ impl Caller for Attempt {
         if self.options.timeout.is_zero() {
             return Ok(());
         }
-        self.check_waiting(wanted).inspect(|()| self.waited_for.set(Some(index)))
+        self.check_waiting(wanted)?;
+        self.waited_for.set(Some(index));
+        if let Some(reached) = self.needed[..index].last() {
+            let entry = Entry::unfinished(reached.clone(), self.mode, self.origin.site);
+            let mut unfinished = HeldLocks::default();
+            unfinished.add(Arc::clone(&self.ledger), Arc::new(entry));
+            self.unfinished.set(unfinished);
+        }
+        Ok(())
     }
 
     fn held(&self) -> Vec<(Arc<LockFile>, Mode)> {

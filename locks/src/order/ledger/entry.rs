@@ -18,8 +18,10 @@ pub(super) fn next_number() -> u64 {
 }
 
 pub(super) struct Entry {
-    /// Of one level, in canonical order, and at least one. A holder's readers of one lock share a `Hold`.
+    /// Of one level, in canonical order. A holder's readers of one lock share a `Hold`.
     pub(super) locks: Vec<(LockId, Arc<Hold>)>,
+    /// In place of `locks`, the last member that a waiting batch has taken. It counts only for the order.
+    reached: Option<LockId>,
     pub(super) mode: Mode,
     pub(super) site: Site,
     /// When it was made, by [`next_number`].
@@ -29,9 +31,21 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// `locks` is not empty.
+    pub(super) fn new(locks: Vec<(LockId, Arc<Hold>)>, mode: Mode, site: Site) -> Self {
+        Self { locks, reached: None, mode, site, number: next_number(), warning: OnceLock::new() }
+    }
+
+    /// Stands for the members of a batch up to `reached`, while it waits for the next.
+    pub(super) fn unfinished(reached: LockId, mode: Mode, site: Site) -> Self {
+        let mut entry = Self::new(Vec::new(), mode, site);
+        entry.reached = Some(reached);
+        entry
+    }
+
     /// The last of its locks in canonical order.
     pub(super) fn last(&self) -> &LockId {
-        &self.locks[self.locks.len() - 1].0
+        self.reached.as_ref().unwrap_or_else(|| &self.locks[self.locks.len() - 1].0)
     }
 
     /// Its own record of `lock`, whatever the mode.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::entry::Entry;
+use super::entry::{Entry, next_number};
 use super::holder::Ledger;
 use super::lending::Loan;
 use super::stack::{self, Frame};
@@ -63,18 +63,20 @@ impl HeldLocks {
 
     /// Lends its locks, and those that the holder has besides.
     pub(crate) fn lend_with_outer(&self) -> Loan {
-        let mut frames = stack::frames();
-        let is_in_effect = |own: &Ledger| {
-            frames.iter().any(|frame| frame.before == u64::MAX && frame.ledger.includes(own))
-        };
-        let apart = self.ledger.as_ref().filter(|own| !is_in_effect(own));
-        frames.extend(apart.map(Frame::own));
-        Loan::of(&frames)
+        let (mut frames, mut before) = (stack::frames(), next_number());
+        for own in self.entries.iter().map(|(ledger, _)| ledger).chain(&self.ledger) {
+            if !frames.iter().any(|frame| frame.is_own() && frame.ledger.includes(own)) {
+                frames.push(Frame::own(own));
+                // That ledger may be another task's, whose later locks are no part of this proof.
+                before = self.entries.last().map_or(before, |(_, entry)| entry.number + 1);
+            }
+        }
+        Loan::of(frames, before)
     }
 
     /// Lends only what is in its own ledger.
     pub(crate) fn lend_alone(&self) -> Loan {
-        Loan::of(self.ledger.as_ref().map(Frame::own).as_slice())
+        Loan::of(self.ledger.iter().map(Frame::own).collect(), next_number())
     }
 
     pub(crate) fn covers(&self, wanted: &Wanted) -> bool {

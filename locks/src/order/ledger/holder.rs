@@ -1,9 +1,9 @@
 //! One holder's ledger.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::entry::{Entry, next_number};
-use super::lending::Lender;
+use super::lending::Loans;
 
 /// What one thread, scope or detached guard holds.
 ///
@@ -13,8 +13,7 @@ pub(super) struct Ledger {
     /// Tells the holder from others in claims and tickets.
     pub(super) holder: u64,
     pub(super) is_thread: bool,
-    /// Set once a proof has been lent from it.
-    pub(super) lender: OnceLock<Lender>,
+    pub(super) loans: Loans,
     contents: Mutex<Contents>,
 }
 
@@ -32,7 +31,7 @@ impl Ledger {
     }
 
     pub(super) fn of(holder: u64, is_thread: bool) -> Arc<Self> {
-        Arc::new(Self { holder, is_thread, lender: OnceLock::new(), contents: Mutex::default() })
+        Arc::new(Self { holder, is_thread, loans: Loans::default(), contents: Mutex::default() })
     }
 
     pub(super) fn add(&self, entry: Arc<Entry>) {

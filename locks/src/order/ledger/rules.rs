@@ -29,8 +29,8 @@ pub(super) fn against_taking<'held, 'wanted>(
         return wanted.iter().find_map(|lock| Some((&held.find(lock)?.0, lock, breach)));
     }
     let breach = between_levels(held, first, mode)?;
-    let held_roots: BTreeMap<_, _> =
-        held.locks.iter().map(|(lock, _)| (lock.root(), lock)).collect();
+    let held_locks = held.locks.iter().map(|(lock, _)| lock).chain([held.last()]);
+    let held_roots: BTreeMap<_, _> = held_locks.map(|lock| (lock.root(), lock)).collect();
     wanted.iter().find_map(|lock| {
         let root = lock.root();
         let around = root.ancestors().find_map(|outer| held_roots.get(outer));
@@ -42,7 +42,7 @@ pub(super) fn against_taking<'held, 'wanted>(
 /// What rules out waiting for `wanted`.
 pub(super) fn against_waiting(held: &Entry, wanted: &LockId, mode: Mode) -> Option<Breach> {
     if held.last().shares_level_with(wanted) && !wanted.options().reads_anywhere() {
-        return held.last().canonical_cmp(wanted).is_gt().then_some(Breach::NotCanonical);
+        return held.last().canonical_cmp(wanted).is_ge().then_some(Breach::NotCanonical);
     }
     between_levels(held, wanted, mode)
 }

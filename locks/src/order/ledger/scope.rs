@@ -49,6 +49,13 @@ impl Scope {
     pub fn run<F: Future>(self, future: F) -> Scoped<F> {
         Scoped { scope: self, future: Some(Box::pin(future)) }
     }
+
+    /// For `#[lock_level]` on a function that makes its own future: the making is part of the scope too.
+    #[doc(hidden)]
+    pub fn __start<F: Future>(self, make: impl FnOnce() -> F) -> Scoped<F> {
+        let future = self.enter(make);
+        self.run(future)
+    }
 }
 
 impl Default for Scope {

@@ -20,6 +20,10 @@ impl Frame {
     pub(super) fn own(ledger: &Arc<Ledger>) -> Self {
         Self { ledger: Arc::clone(ledger), before: u64::MAX }
     }
+
+    pub(super) fn is_own(&self) -> bool {
+        self.before == u64::MAX
+    }
 }
 
 struct Stack {
@@ -66,7 +70,7 @@ pub(super) fn enter<R>(frames: impl IntoIterator<Item = Frame>, work: impl FnOnc
 /// The ledger of the innermost scope.
 pub(super) fn scope_ledger() -> Option<Arc<Ledger>> {
     read(|stack| {
-        let own = stack.frames.iter().rfind(|frame| frame.before == u64::MAX)?;
+        let own = stack.frames.iter().rfind(|frame| frame.is_own())?;
         Some(Arc::clone(&own.ledger))
     })
 }
@@ -121,9 +125,10 @@ pub(super) fn find_in_frames<T>(
     read(|stack| {
         let is_apart = |ledger: &&Ledger| {
             !ledger.is_thread
-                && !stack.frames.iter().any(|frame| {
-                    frame.before == u64::MAX && std::ptr::eq(&raw const *frame.ledger, *ledger)
-                })
+                && !stack
+                    .frames
+                    .iter()
+                    .any(|frame| frame.is_own() && std::ptr::eq(&raw const *frame.ledger, *ledger))
         };
         also.filter(is_apart).and_then(|ledger| ledger.find(look)).or_else(|| {
             stack.frames.iter().rev().find_map(|Frame { ledger, before }| {

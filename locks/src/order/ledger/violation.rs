@@ -90,7 +90,10 @@ impl Violation {
             Breach::NotCanonical => {
                 f.write_str("take locks of one level in one batch, which sorts them")
             }
-            Breach::AlreadyHeld => write!(f, "{file} is already held"),
+            Breach::AlreadyHeld => write!(
+                f,
+                "{file} is already held (`detach` a guard that is handed to another task)"
+            ),
             Breach::SameFile => write!(f, "both names lead to the file {file}"),
             Breach::Upgrade => f.write_str("a shared hold cannot be upgraded, so release it first"),
             Breach::UnderWriter => f.write_str("that level may follow only a shared hold"),

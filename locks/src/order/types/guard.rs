@@ -10,7 +10,7 @@ use super::detached::Detached;
 use super::home::{Home, StaysPut, Task, Thread};
 use super::locking::Locking;
 use super::proof::Proof;
-use super::relation::{After, Call, Take};
+use super::relation::{After, Call, Take, Within};
 use super::request::Request;
 use super::steps::{Nonempty, Single};
 use super::token::Token;
@@ -113,7 +113,8 @@ impl<'a, Taken, Outer, On: Home> Guard<'a, Taken, Outer, On> {
         member: &Lock<L, impl Sized>,
     ) -> Result<Token<'_, A, H>, Error>
     where
-        A: Call<H, After<Taken>, (L, Outer, Taken), Verdict: Legal<Rule: Sized>>,
+        // `Within<()>` keeps the member from counting as the position.
+        A: Call<H, After<Taken>, (L, Within<()>, Outer, Taken), Verdict: Legal<Rule: Sized>>,
     {
         self.held.hold_of(&member.wanted).map(|_| Token::vouch())
     }
