@@ -2,11 +2,15 @@
 //!
 //! The locking is real. Where a command would change the repository, it calls
 //! [`Work::step`] instead, so that a test can see what is held at that moment.
+//!
+//! [`later_draft`] and [`cargo_cache`] declare orders of their own.
 
 #![forbid(unsafe_code)]
 #![expect(clippy::missing_errors_doc, reason = "every command fails only as `lock` does")]
 
 pub mod bridge;
+pub mod cargo_cache;
+pub mod later_draft;
 pub mod local;
 pub mod recovery;
 pub mod refs;

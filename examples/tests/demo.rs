@@ -10,9 +10,12 @@ fn the_waiter_names_the_holder_and_a_killed_holder_is_recovered() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{text}");
     let commit = text.split("commit (pid ").nth(1).unwrap().split(')').next().unwrap();
-    let waiting =
-        format!("waiting for the Worktree lock `worktree.lock`, held by demo (pid {commit} ");
+    let waiting = format!(
+        "waiting for the Worktree lock `worktree.lock`, held by demo [commit] (pid {commit} "
+    );
     assert!(text.contains(&waiting), "{text}");
+    assert!(text.contains("wanted by demo [gc] (pid "), "{text}");
+    assert!(text.contains("its holder waits for the Worktree lock"), "{text}");
     assert!(text.contains("the Ref lock `refs/heads/main` is stale"), "{text}");
     assert!(text.ends_with("no locks are held\n"), "{text}");
 }

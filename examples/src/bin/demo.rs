@@ -7,8 +7,8 @@ use std::error::Error;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, ExitCode, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::time::Instant;
+use std::{env, fs};
 
 use mkit_locks::{Repo, Unlocked};
 use mkit_locks_examples::{Work, local, trees};
@@ -17,7 +17,6 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// Set in a child, to the command that it plays.
 const ROLE: &str = "MKIT_LOCKS_DEMO_ROLE";
-const COMMIT_TIME: Duration = Duration::from_secs(2);
 
 fn main() -> ExitCode {
     let given = env::args_os().nth(1);
@@ -45,20 +44,24 @@ fn direct(root: &Path) -> Outcome {
     let repo = Repo::open(root)?;
 
     println!("1. A slow commit takes its locks.");
-    let commit = Player::start("commit", root)?.with_its_locks()?;
+    let commit = Player::start("commit", root)?.until_it_speaks()?;
     show(&repo)?;
 
     println!("\n2. A gc needs the same tree, so it waits, and says for whom.");
-    Player::start("gc", root)?.finish()?;
-    commit.finish()?;
+    let gc = Player::start("gc", root)?.until_it_speaks()?;
 
-    println!("\n3. Another commit is killed with SIGKILL while it holds its locks.");
-    let mut commit = Player::start("commit", root)?.with_its_locks()?;
+    println!("\n3. Anyone can see who waits for whom.");
+    show(&repo)?;
+    commit.finish()?;
+    gc.finish()?;
+
+    println!("\n4. Another commit is killed with SIGKILL while it holds its locks.");
+    let mut commit = Player::start("commit", root)?.until_it_speaks()?;
     commit.process.kill()?;
     commit.process.wait()?;
     show(&repo)?;
 
-    println!("\n4. The next commit recovers them unaided.");
+    println!("\n5. The next commit recovers them unaided.");
     Player::start("quick commit", root)?.finish()?;
     show(&repo)
 }
@@ -70,6 +73,12 @@ fn show(repo: &Repo) -> Outcome {
     }
     for lock in locks {
         println!("   {lock}");
+        for wanted in lock.holders.iter().filter_map(|holder| holder.waiting_for.as_ref()) {
+            println!("      its holder waits for {wanted}");
+        }
+        for waiter in &lock.waiters {
+            println!("      wanted by {}", waiter.name());
+        }
     }
     Ok(())
 }
@@ -83,22 +92,28 @@ struct Player {
 impl Player {
     fn start(role: &str, root: &Path) -> Outcome<Self> {
         let mut command = Command::new(env::current_exe()?);
-        let mut process = command.arg(root).env(ROLE, role).stdout(Stdio::piped()).spawn()?;
+        let mut process = command
+            .arg(root)
+            .env(ROLE, role)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let output = BufReader::new(process.stdout.take().ok_or("the child has no output")?);
         Ok(Self { process, output })
     }
 
-    /// Waits for the line that it prints once it holds its locks.
-    fn with_its_locks(mut self) -> Outcome<Self> {
+    /// Waits for its first line, which says that it has its locks or that it waits.
+    fn until_it_speaks(mut self) -> Outcome<Self> {
         let mut line = String::new();
         if self.output.read_line(&mut line)? == 0 {
-            return Err("the commit did not get its locks".into());
+            return Err("a command ended early".into());
         }
         print!("{line}");
         Ok(self)
     }
 
     fn finish(mut self) -> Outcome {
+        self.process.stdin = None;
         for line in self.output.lines() {
             println!("{}", line?);
         }
@@ -109,13 +124,15 @@ impl Player {
 fn play(role: &str, root: &Path) -> Outcome {
     let name = format!("   {role} (pid {})", std::process::id());
     let prefix = name.clone();
+    mkit_locks::set_label(role);
     mkit_locks::set_observer(move |event| println!("{prefix}: {event}"));
     let started = Instant::now();
     let on_step = |step: &str| {
         if step != "record" {
             println!("{name}: has its locks after {:.1?}", started.elapsed());
             if role == "commit" {
-                thread::sleep(COMMIT_TIME);
+                // It lasts until the director closes its input.
+                let _ = std::io::stdin().read_line(&mut String::new());
             }
         }
     };

@@ -8,6 +8,8 @@ mod deadlock;
 mod folder;
 mod invoke;
 mod lifetime;
+#[cfg(target_os = "linux")]
+mod many_waiters;
 mod order;
 mod run;
 mod signals;
