@@ -76,7 +76,9 @@ fn a_killed_waiters_ticket_goes_whether_the_lock_is_still_held_or_not() {
         let queue = queue_of(&Kind::Worktree.sentinel(root));
         assert_eq!(files_under(&queue).len(), 1);
 
-        succeed(&mut command(root, "clear"));
+        let said =
+            if is_still_held { "what killed processes left" } else { "cleared the Worktree" };
+        assert_mentions(succeed(&mut command(root, "clear")), &[said]);
         assert!(!queue.exists());
         assert_eq!(Kind::Worktree.claim(root).exists(), is_still_held);
     }
@@ -91,7 +93,7 @@ fn a_live_waiter_keeps_its_place() {
     waiter.ask(Kind::Worktree, LONG);
     await_waiters(root, 1);
     let before = files_under(root);
-    succeed(&mut command(root, "clear"));
+    assert_eq!(succeed(&mut command(root, "clear")), "nothing to clear\n");
     assert_eq!(files_under(root), before);
 }
 

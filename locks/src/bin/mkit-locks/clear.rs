@@ -25,10 +25,8 @@ impl Args {
         let locks = self.place.locks(start)?;
         // Every name is resolved first, so that a mistake in one removes nothing.
         let chosen: Vec<&LockStatus> = if self.names.is_empty() {
-            let (live, others): (Vec<_>, _) =
-                locks.iter().partition(|status| status.liveness == Liveness::Live);
-            live.into_iter().for_each(sweep);
-            others
+            let is_untidy = |it: &&LockStatus| it.liveness != Liveness::Live || it.has_leftovers;
+            locks.iter().filter(is_untidy).collect()
         } else {
             self.names.iter().map(|name| find(&locks, name)).collect::<Result<_, _>>()?
         };
@@ -38,17 +36,17 @@ impl Args {
         let mut worst = None;
         for status in chosen {
             let cleared = match status.liveness {
-                Liveness::Live => {
-                    sweep(status);
-                    Ok(false)
-                }
+                Liveness::Live if status.has_leftovers => status.clear().map(|_| false),
+                Liveness::Live => Ok(false),
                 _ if self.force => status.force_clear(),
                 _ => status.clear(),
             };
             match cleared {
                 Ok(is_gone) => {
                     print(&self.outcome(status, is_gone))?;
-                    worst = worst.or((!is_gone).then_some(BUSY));
+                    let should_be_gone =
+                        status.liveness != Liveness::Live || !self.names.is_empty();
+                    worst = worst.or((should_be_gone && !is_gone).then_some(BUSY));
                 }
                 // One odd file must not keep the other claims from being cleared.
                 Err(error) => worst = Some(Failure::from(error).report()),
@@ -68,20 +66,21 @@ impl Args {
                 "kept {lock}{holder}: it cannot be judged from here. \
                  If no process on any host is using it, name it and add --force\n"
             )
+        } else if status.liveness == Liveness::Live && status.has_leftovers {
+            format!(
+                "kept {lock}{holder}: it is in use. Cleared what killed processes left beside it\n"
+            )
         } else {
             format!("kept {lock}{holder}: it is in use\n")
         }
     }
 }
 
-/// Removes what killed waiters and readers left beside a lock in use. It blocks nobody if it stays.
-fn sweep(live: &LockStatus) {
-    let _ = live.clear();
-}
-
 fn find<'s>(locks: &'s [LockStatus], name: &Path) -> Result<&'s LockStatus, Failure> {
     let full_path = name.canonicalize().ok();
-    let is_file = |file: &PathBuf| file.ends_with(name) || Some(file) == full_path.as_ref();
+    let is_file = |file: &PathBuf| {
+        file.ends_with(name) || (full_path.is_some() && file.canonicalize().ok() == full_path)
+    };
     let mut found: Vec<_> =
         locks.iter().filter(|status| Path::new(&status.lock.name) == name).collect();
     if found.is_empty() && !name.as_os_str().is_empty() {
