@@ -151,7 +151,7 @@ impl Detector {
 
 /// Adds the edges that end at a lock that we hold, and says whether anyone who holds a lock waits for it.
 fn gather(files: &Files, held_as: Mode, ours: TicketName, edges: &mut Edges) -> bool {
-    let (queue, mut is_awaited) = (Queue { files }, false);
+    let (queue, mut is_awaited) = (Queue::of(files), false);
     // A reader waits for us, who read too, only if it is behind a writer.
     let is_beside_us = |it: &TicketName| held_as == Mode::Shared && it.mode == Mode::Shared;
     let waiters = queue.list().into_iter().skip_while(is_beside_us);

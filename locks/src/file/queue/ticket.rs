@@ -16,6 +16,8 @@ use crate::sys::{self, Access, FileKind, Flock, Mode};
 
 /// A waiter that has not touched its ticket for this long is passed over.
 pub(in crate::file) const SILENCE: Duration = Duration::from_millis(250);
+/// A waiter that is far back dates its ticket ahead by up to this, and sleeps that much longer.
+pub(super) const LONGEST_PROMISE: Duration = Duration::from_secs(1);
 /// Some file systems keep times in steps of this.
 const COARSEST_TIME: Duration = Duration::from_secs(2);
 
@@ -23,6 +25,14 @@ const COARSEST_TIME: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub(super) struct Queue<'a> {
     pub(super) files: &'a Files,
+    /// How much longer than [`SILENCE`] a ticket may go untouched.
+    pub(super) slack: Duration,
+}
+
+impl<'a> Queue<'a> {
+    pub(super) fn of(files: &'a Files) -> Self {
+        Self { files, slack: Duration::ZERO }
+    }
 }
 
 impl Tickets for Queue<'_> {
@@ -36,9 +46,11 @@ impl Tickets for Queue<'_> {
         let path = self.files.relative(Part::Ticket(ticket));
         let Ok(found) = self.files.open.dir.fresh_metadata(&path) else { return false };
         let has_no_fraction = nanoseconds(found.modified).is_multiple_of(1_000_000_000);
-        let longest = if has_no_fraction { SILENCE + COARSEST_TIME } else { SILENCE };
-        let is_near = |now: SystemTime| {
-            now.duration_since(found.modified).unwrap_or_else(|ahead| ahead.duration()) < longest
+        let longest =
+            SILENCE + self.slack + if has_no_fraction { COARSEST_TIME } else { Duration::ZERO };
+        let is_near = |now: SystemTime| match now.duration_since(found.modified) {
+            Ok(age) => age < longest,
+            Err(promised) => promised.duration() < longest + LONGEST_PROMISE,
         };
         // A server stamps files by its own clock, which touching the folder shows.
         let servers_time = || {
@@ -67,7 +79,7 @@ pub(in crate::file) fn list(files: &Files) -> Vec<TicketName> {
 
 /// Removes the queue, unless a waiter is running, who will do so later.
 pub(in crate::file) fn tidy(files: &Files) {
-    let queue = Queue { files };
+    let queue = Queue::of(files);
     if !list(files).into_iter().any(|it| running(&queue, it).is_some()) {
         remove_folder(files);
     }
@@ -75,7 +87,7 @@ pub(in crate::file) fn tidy(files: &Files) {
 
 /// Removes every ticket that holds nobody up, and the queue if it is then empty.
 pub(in crate::file) fn clear(files: &Files) {
-    let queue = Queue { files };
+    let queue = Queue::of(files);
     for ticket in list(files) {
         running(&queue, ticket);
     }
@@ -145,6 +157,17 @@ impl Ticket {
         self.touched = Instant::now();
         let touched = files.open.dir.touch(&files.relative(Part::Ticket(name)));
         !matches!(sys::unless_gone(touched), Ok(None))
+    }
+
+    /// Dates a local ticket ahead, and says by how much.
+    pub(super) fn promise(&self, absence: Duration) -> Duration {
+        let date =
+            |file: &Arc<sys::File>| file.std().set_modified(SystemTime::now() + absence).is_ok();
+        if !absence.is_zero() && self.file.as_ref().is_some_and(date) {
+            absence
+        } else {
+            Duration::ZERO
+        }
     }
 
     /// Replaces what follows the record.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::deadlock::{Deadlock, Detector};
 use super::gate::{Allowance, Pass};
 use super::position::Position;
-use super::ticket::{self, Queue, SILENCE, Ticket};
+use super::ticket::{self, LONGEST_PROMISE, Queue, SILENCE, Ticket};
 use super::watch::{Outcome, Purpose, Watch};
 use crate::file::claim::author::{Prepared, Requester};
 use crate::file::claim::disk::{Disk, Obstacle};
@@ -27,6 +27,9 @@ const SHORTEST_POLL: Duration = Duration::from_micros(500);
 const LONGEST_POLL: Duration = Duration::from_millis(25);
 /// Tasks that look for themselves get this long for each lock, which bounds what they cost together.
 const LOOK_PER_LOCK: Duration = Duration::from_micros(200);
+/// A waiter sleeps a tick longer for each so many ahead of it, so that a long queue costs little more than a short one.
+const WAITERS_PER_TICK: usize = 32;
+const MOST_SLACK: Duration = Duration::from_secs(20);
 /// A waiting thread has one helper at most, so this limit matters only for those that cannot be called back.
 const MOST_HELPERS_FOR_THREADS: usize = 4096;
 const MOST_HELPERS_FOR_TASKS: usize = 6;
@@ -50,6 +53,10 @@ pub(in crate::file) struct Waiter {
     allowance: Allowance,
     last_progress: Instant,
     last_judged: Instant,
+    wake_by: Instant,
+    slack: Duration,
+    /// How much longer than a tick it sleeps while it watches another waiter.
+    absence: Duration,
     detector: Detector,
     pid: u32,
 }
@@ -64,8 +71,11 @@ impl Waiter {
     ) -> io::Result<Self> {
         let now = u64::try_from(nanoseconds(SystemTime::now())).unwrap_or(0);
         // Clocks differ between machines, and can be set back.
-        let after_last =
-            ticket::list(&files).last().map_or(0, |last| last.number.saturating_add(1));
+        let ahead = ticket::list(&files);
+        let after_last = ahead.last().map_or(0, |last| last.number.saturating_add(1));
+        // One that holds locks has news of deadlocks to pass on.
+        let extra_ticks = if is_holding { 0 } else { ahead.len() / WAITERS_PER_TICK };
+        let absence = (TICK * extra_ticks.try_into().unwrap_or(u32::MAX)).min(LONGEST_PROMISE);
         let name =
             TicketName { number: now.max(after_last), nonce: Nonce::fresh()?, mode, is_holding };
         Ok(Self {
@@ -83,6 +93,9 @@ impl Waiter {
             allowance: Allowance::Everything,
             last_progress: Instant::now(),
             last_judged: Instant::now(),
+            wake_by: Instant::now(),
+            slack: Duration::ZERO,
+            absence,
             detector: Detector::new(),
             pid: std::process::id(),
         })
@@ -102,6 +115,9 @@ impl Waiter {
     /// Called at each wake-up. If it is not our turn, it has seen to the next one.
     pub(in crate::file) fn is_turn(&mut self, requester: &Requester, waker: &Waker) -> bool {
         self.waker.clone_from(waker);
+        // On an overloaded machine every ticket is late. If each waiter then looked past all the
+        // others, that work alone would keep the machine overloaded.
+        self.slack = (self.wake_by.elapsed() * 4).max(self.slack.mul_f32(0.8)).min(MOST_SLACK);
         let before = self.allowance;
         self.allowance = self.pass.as_mut().map_or(before, |pass| pass.allowance(waker));
         if self.allowance == Allowance::Nothing {
@@ -176,7 +192,7 @@ impl Waiter {
     }
 
     fn update_position(&mut self, has_left: bool) {
-        let queue = Queue { files: &self.files };
+        let queue = Queue { files: &self.files, slack: self.slack };
         let before = self.position;
         if let Some(witness) = self.position.update(self.name, has_left, &queue) {
             self.start_watch(witness, Purpose::Listen);
@@ -257,18 +273,23 @@ impl Waiter {
     }
 
     /// How long to sleep, unless woken.
-    pub(in crate::file) fn nap(&self) -> Duration {
-        match self.allowance {
+    pub(in crate::file) fn nap(&mut self) -> Duration {
+        let nap = match self.allowance {
             Allowance::Nothing => Duration::from_mins(1),
             Allowance::Looks(locks) => {
                 TICK.max(LOOK_PER_LOCK * locks.try_into().unwrap_or(u32::MAX))
             }
             Allowance::Ticket => TICK,
-            Allowance::Everything if self.watch.is_some() => TICK,
+            Allowance::Everything if self.watch.is_some() => {
+                let ticket = self.ticket.as_ref().filter(|_| self.position != Position::First);
+                TICK + ticket.map_or(Duration::ZERO, |ticket| ticket.promise(self.absence))
+            }
             Allowance::Everything => {
                 (self.last_progress.elapsed() / 8).clamp(SHORTEST_POLL, LONGEST_POLL)
             }
-        }
+        };
+        self.wake_by = Instant::now() + nap;
+        nap
     }
 }
 
