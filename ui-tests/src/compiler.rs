@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::LazyLock;
 use std::{env, fs};
 
@@ -23,15 +23,18 @@ pub struct Diagnostic {
     pub rendered: String,
 }
 
-/// The checked library, and the folders of its dependencies.
+/// The checked or built library, and the folders of its dependencies.
 struct Library {
     metadata: PathBuf,
     folders: BTreeSet<PathBuf>,
 }
 
-static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| library("check"));
+static BUILT_LIBRARY: LazyLock<Library> = LazyLock::new(|| library("build"));
+
+fn library(cargo_command: &str) -> Library {
     let output = tool("cargo")
-        .args(["check", "--offline", "--package=mkit-locks", "--message-format=json"])
+        .args([cargo_command, "--offline", "--package=mkit-locks", "--message-format=json"])
         .output()
         .expect("cargo runs");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -44,7 +47,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         }
     }
     library
-});
+}
 
 /// A library crate whose one dependency is `mkit-locks`, or a crate built on it.
 #[derive(Debug)]
@@ -104,6 +107,17 @@ impl Crate {
         assert!(found.is_empty(), "{found}");
     }
 
+    /// Builds it as a program, and runs that in a folder of its own.
+    #[must_use]
+    pub fn run(mut self) -> Output {
+        self.dependency.1.clone_from(&BUILT_LIBRARY.metadata);
+        let built = self.command_for("rustc", "bin", &BUILT_LIBRARY).arg("-Awarnings").output();
+        let built = built.expect("rustc runs");
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+        let program = self.folder.path().join(self.name());
+        Command::new(program).current_dir(&self.folder).output().expect("the program runs")
+    }
+
     /// One page of its documentation, such as `fn.commit.html`.
     #[must_use]
     pub fn doc_page(&self, page: &str) -> String {
@@ -117,15 +131,19 @@ impl Crate {
     }
 
     fn command(&self, name: &str) -> Command {
+        self.command_for(name, "lib", &LIBRARY)
+    }
+
+    fn command_for(&self, name: &str, crate_type: &str, library: &Library) -> Command {
         let mut command = tool(name);
-        command.args(["--edition=2024", "--crate-type=lib", "--crate-name", self.name()]);
+        command.args(["--edition=2024", "--crate-type", crate_type, "--crate-name", self.name()]);
         command.arg(self.folder.path().join("case.rs")).arg("--out-dir").arg(self.folder.path());
         command.arg("--extern").arg(format!(
             "{}={}",
             self.dependency.0,
             self.dependency.1.display()
         ));
-        for folder in &LIBRARY.folders {
+        for folder in &library.folders {
             command.arg("-L").arg(format!("dependency={}", folder.display()));
         }
         command

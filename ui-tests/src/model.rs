@@ -112,6 +112,17 @@ impl State {
         })
     }
 
+    /// The state of a worker that borrows its proof: it proves the same, and takes nothing.
+    #[must_use]
+    pub fn lent(&self) -> Self {
+        Self { declared: Some(Vec::new()), held: self.held.clone() }
+    }
+
+    /// The levels that are held if no `Option` or batch is empty, in the order of [`Level::ALL`].
+    pub fn levels(&self) -> impl Iterator<Item = Level> {
+        Level::ALL.into_iter().filter(|&level| self.held.iter().any(|step| step.level() == level))
+    }
+
     /// Whether a function with this attribute may be called.
     #[must_use]
     pub fn can_call(&self, acquires: &[Level], holds: &[Step]) -> bool {
