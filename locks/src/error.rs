@@ -101,7 +101,11 @@ impl fmt::Display for Error {
             }
             Self::OrderViolation(violation) => violation.fmt(f),
             Self::NotHeld { lock, .. } => {
-                write!(f, "{lock} ({path}) is needed but not held by this thread or task")
+                write!(
+                    f,
+                    "{lock} ({path}) is needed but not held by this thread or task; \
+                     a guard from `lock_async` counts only in the `#[lock_level]` function or `Scope` that took it"
+                )
             }
             Self::ReadOnly { cause, .. } => {
                 write!(f, "cannot lock in a read-only place: {path}: {cause}")
