@@ -60,3 +60,46 @@ fn containers_and_their_host_lose_no_update() {
     let launches = [container(&scratch), container(&scratch), Launch::at(&scratch.root)];
     assert_counter_stays_exact(&launches, &[container(&scratch)], 30);
 }
+
+#[test]
+#[ignore = "needs root and bindfs"]
+fn a_killed_pid_1_on_a_mount_is_dead_to_its_restart_and_to_a_fresh_container() {
+    let TwoMounts { left, backing, .. } = &TwoMounts::new();
+    let restarted = Launch::at(&left.path).in_container();
+    for launch in [restarted.clone(), restarted.prepared_by(with_own_temp_folders)] {
+        let (mut first, second) = (launch.locker(), launch.locker());
+        first.take(Kind::Ref, NOW).unwrap();
+        assert_mentions(second.take(Kind::Ref, BRIEF).unwrap_err(), &["held by", "(pid 1 on"]);
+        first.kill();
+        launch.run(|root| assert_eq!(only_lock(root).liveness, Liveness::Stale));
+        second.take(Kind::Ref, NOW).unwrap();
+        second.release();
+        assert_only_sentinels_remain(&backing.root);
+    }
+}
+
+#[test]
+#[ignore = "needs root and bindfs"]
+fn a_vanished_container_on_another_mount_is_left_to_a_person() {
+    let TwoMounts { left, right, .. } = &TwoMounts::new();
+    crash(&Launch::at(&left.path).in_container().prepared_by(with_own_temp_folders), Kind::Ref);
+    assert_left_to_a_person(&right.path);
+}
+
+#[test]
+#[ignore = "needs root, and its temporary folder on ext4 or XFS"]
+fn a_chroot_without_proc_excludes_and_heals() {
+    let scratch = Scratch::new();
+    let jailed = Launch::at("/".as_ref())
+        .with(scratch.root.display())
+        .prepared_by(|_| std::os::unix::fs::chroot(argument::<String>()).unwrap());
+    let free = Launch::at(&scratch.root);
+    for (first, second) in [(&jailed, &jailed), (&jailed, &free), (&free, &jailed)] {
+        let (mut first, second) = (first.locker(), second.locker());
+        first.take(Kind::Ref, NOW).unwrap();
+        assert_mentions(second.take(Kind::Ref, BRIEF).unwrap_err(), &["held by"]);
+        first.kill();
+        second.take(Kind::Ref, NOW).unwrap();
+        second.release();
+    }
+}

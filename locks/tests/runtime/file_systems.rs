@@ -118,19 +118,6 @@ fn a_local_locker_and_one_through_a_mount_exclude_each_other() {
 
 #[test]
 #[ignore = "needs root and bindfs"]
-fn a_holder_on_another_mount_is_named_and_its_claim_broken_once_it_is_dead() {
-    let TwoMounts { left, right, .. } = &TwoMounts::new();
-    let repo = Repo::open(&right.path).unwrap();
-    let mut holder = Locker::holding(&left.path, Kind::Ref);
-    let (contention, _) = busy(Kind::Ref.take(&repo, BRIEF));
-    assert_eq!((contention.holder.unwrap().pid, contention.removable), (Some(holder.pid()), None));
-    assert_eq!(repo.status().unwrap()[0].liveness, Liveness::Live);
-    holder.kill();
-    Kind::Ref.take(&repo, NOW).unwrap();
-}
-
-#[test]
-#[ignore = "needs root and bindfs"]
 fn breakers_on_two_mounts_never_both_win() {
     let TwoMounts { left, right, .. } = &TwoMounts::new();
     assert_one_breaker_wins(&[left, right, left, right].map(|side| Launch::at(&side.path)));

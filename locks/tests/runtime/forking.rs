@@ -1,7 +1,5 @@
 //! A holder's children neither release its lock nor prolong it.
 
-#![expect(unsafe_code, reason = "no safe interface forks or traces")]
-
 use std::process::{Command, Stdio};
 
 use mkit_locks::Repo;
@@ -71,43 +69,4 @@ fn a_forked_child_keeps_a_killed_parents_lock_until_it_ends() {
     assert_mentions(busy(Kind::Ref.take(&scratch.repo(), NOW)).1, &["held by a child of"]);
     parent.tell("end");
     Kind::Ref.take(&scratch.repo(), LONG).unwrap();
-}
-
-/// Kills a locker before and after each system call of breaking a claim, holding and releasing.
-#[test]
-#[cfg(target_os = "linux")]
-fn a_kill_at_any_system_call_is_recovered_from_at_once() {
-    use rustix::process::{Signal, getpid, kill_process};
-
-    isolated(|root| {
-        let repo = Repo::open(root).unwrap();
-        let trace = |request, pid: i32| {
-            // SAFETY: neither request that we make reads its address or data.
-            assert_eq!(unsafe { libc::ptrace(request, pid, 0_usize, 0_usize) }, 0);
-        };
-        let outlives = |steps: usize| {
-            plant(&Kind::Ref.claim(root), LOCAL, "");
-            let child = fork(|| {
-                trace(libc::PTRACE_TRACEME, 0);
-                kill_process(getpid(), Signal::STOP).unwrap();
-                Kind::Ref.take(&repo, NOW).unwrap();
-            });
-            for _ in 0..steps {
-                if let Some(code) = wait_for(child).exit_status() {
-                    assert_eq!(code, 0);
-                    return true;
-                }
-                trace(libc::PTRACE_SYSCALL, child.as_raw_pid());
-            }
-            wait_for(child).stopped().then(|| {
-                kill_process(child, Signal::KILL).unwrap();
-                wait_for(child)
-            });
-            Kind::Ref.take(&repo, NOW).unwrap();
-            assert!(leftovers(root).is_empty());
-            false
-        };
-        let steps = (0..1000).find(|steps| outlives(*steps)).unwrap();
-        assert!(steps > 20, "only {steps} steps were traced");
-    });
 }

@@ -1,186 +1,310 @@
-//! Random `SIGKILL`s among lockers never give two holders, and never wedge a local lock.
+//! Kills at random moments never give two holders, and never leave a lock that needs a person.
 //!
 //! `MKIT_LOCKS_KILLS=10000` runs the long form, and `--nocapture` shows the counts.
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use mkit_locks::Repo;
+use mkit_locks::{Mode, Repo, Unlocked};
+use rustix::process::Signal;
 use tempfile::NamedTempFile;
 
 use crate::support::*;
 
+/// Storms that run side by side. Most of one's time goes in waiting for a killed waiter's ticket to age.
+const LANES: usize = 4;
+
 type Role = (Launch, fn(&Path));
 
 fn as_us(root: &Path) {
-    mkit_locks::set_observer(|_| {});
-    let repo = Repo::open(root).unwrap();
-    work(|| Kind::Ref.take(&repo, LONG).unwrap());
+    let (worker, repo) = (Worker::new(), Repo::open(root).unwrap());
+    worker.work(Mode::Exclusive, || Kind::Ref.take(&repo, LONG).unwrap());
 }
 
 fn as_mkit(root: &Path) {
-    work(|| Box::new(Kind::Ref.take_as_mkit(root, LONG).unwrap()));
+    Worker::new().work(Mode::Exclusive, || Box::new(Kind::Ref.take_as_mkit(root, LONG).unwrap()));
 }
 
-/// Appends its pid to the journal on entering, and the negated pid on leaving.
-///
-/// The kernel orders appends, so the journal does not rest on the lock under test.
-fn work(take: impl Fn() -> Held) {
-    let mut journal = File::options().append(true).open(argument::<String>()).unwrap();
-    let pid = std::process::id().cast_signed();
-    let pause = || std::thread::sleep(Duration::from_micros(fastrand::u64(..100)));
-    fastrand::seed(pid.cast_unsigned().into());
-    say("ready");
-    while !is_dismissed() {
-        let held = take();
-        journal.write_all(&pid.to_le_bytes()).unwrap();
-        pause();
-        journal.write_all(&(-pid).to_le_bytes()).unwrap();
-        drop(held);
-        pause();
+fn as_writer(root: &Path) {
+    let (worker, lock) = (Worker::new(), Item::new(root, "index").first().timeout(LONG));
+    worker.work(Mode::Exclusive, || Box::new(Unlocked::new().into_lock(lock.clone()).unwrap()));
+}
+
+fn as_reader(root: &Path) {
+    let (worker, lock) = (Worker::new(), Item::new(root, "index").first().timeout(LONG).shared());
+    worker.work(Mode::Shared, || Box::new(Unlocked::new().into_lock(lock.clone()).unwrap()));
+}
+
+#[cfg(target_os = "linux")]
+fn as_us_without_witnesses(root: &Path) {
+    // The journal is about to be hidden too.
+    let worker = Worker::new();
+    with_own_temp_folders(root);
+    let repo = Repo::open(root).unwrap();
+    worker.work(Mode::Exclusive, || Kind::Ref.take(&repo, LONG).unwrap());
+}
+
+struct Worker {
+    /// Pids will not do, since containers repeat them.
+    number: u32,
+    journal: File,
+}
+
+impl Worker {
+    fn new() -> Self {
+        mkit_locks::set_observer(|_| {});
+        let given = argument::<String>();
+        let (number, path) = given.split_once(' ').unwrap();
+        let journal = File::options().append(true).open(path).unwrap();
+        Self { number: number.parse().unwrap(), journal }
+    }
+
+    /// The kernel orders appends, so the journal does not rest on the lock under test.
+    fn work(&self, mode: Mode, take: impl Fn() -> Held) {
+        let note = |step: u8| {
+            let [a, b, c, _] = self.number.to_le_bytes();
+            (&self.journal).write_all(&[a, b, c, step]).unwrap();
+        };
+        let pause = |micros| thread::sleep(Duration::from_micros(fastrand::u64(..micros)));
+        fastrand::seed(self.number.into());
+        end_on_interrupt();
+        say("ready");
+        while !is_dismissed() {
+            let held = take();
+            note(if mode == Mode::Shared { READS } else { WRITES });
+            pause(300);
+            note(LEAVES);
+            drop(held);
+            pause(300);
+        }
     }
 }
 
+const WRITES: u8 = b'w';
+const READS: u8 = b'r';
+const LEAVES: u8 = b'.';
+
 #[derive(Debug, Default)]
 struct Tally {
-    holds: usize,
+    kills: usize,
+    writes: usize,
+    reads: usize,
     killed_while_holding: usize,
-    /// Someone else entered between a holder's entering and leaving.
+    /// Someone whom a holder excludes entered between its entering and its leaving.
     double_holds: usize,
 }
 
+struct Journal {
+    file: NamedTempFile,
+    /// Who has entered and not left, and whether it writes.
+    inside: Vec<(u32, bool)>,
+    last_to_enter: u32,
+    tally: Tally,
+}
+
+impl Journal {
+    fn catch_up(&mut self) {
+        let mut bytes = Vec::new();
+        self.file.read_to_end(&mut bytes).unwrap();
+        let (entries, []) = bytes.as_chunks() else { panic!("an entry was cut") };
+        for &[a, b, c, step] in entries {
+            let (worker, before) = (u32::from_le_bytes([a, b, c, 0]), self.inside.len());
+            if step == LEAVES {
+                self.inside.retain(|(inside, _)| *inside != worker);
+                self.tally.double_holds += usize::from(self.inside.len() == before);
+                continue;
+            }
+            // Those whom it conflicts with must be dead. One that leaves later was not.
+            self.inside.retain(|(_, writes)| !writes && step == READS);
+            self.tally.killed_while_holding += before - self.inside.len();
+            self.inside.push((worker, step == WRITES));
+            self.last_to_enter = worker;
+            *(if step == WRITES { &mut self.tally.writes } else { &mut self.tally.reads }) += 1;
+        }
+    }
+}
+
 struct Storm {
+    disk: PathBuf,
     roles: Vec<Role>,
-    workers: Vec<Process>,
-    journal: NamedTempFile,
+    workers: Vec<(u32, Process)>,
+    hired: u32,
+    journal: Journal,
     random: fastrand::Rng,
 }
 
 impl Storm {
-    fn start(roles: Vec<Role>) -> Self {
-        let (journal, random) = (NamedTempFile::new().unwrap(), fastrand::Rng::with_seed(1));
-        let mut storm = Self { roles, workers: Vec::new(), journal, random };
-        storm.hire_all();
+    fn start(disk: &Path, roles: Vec<Role>, seed: u64) -> Self {
+        let (file, tally) = (NamedTempFile::new().unwrap(), Tally::default());
+        let journal = Journal { file, inside: Vec::new(), last_to_enter: 0, tally };
+        let random = fastrand::Rng::with_seed(seed);
+        let mut storm =
+            Self { disk: disk.into(), roles, workers: Vec::new(), hired: 0, journal, random };
+        storm.workers = (0..storm.roles.len()).map(|role| storm.hire(role)).collect();
         storm
     }
 
-    fn hire(&self, role: usize) -> Process {
+    fn hire(&mut self, role: usize) -> (u32, Process) {
+        self.hired += 1;
         let (launch, body) = &self.roles[role];
-        let worker = launch.clone().with(self.journal.path().display()).start(*body);
+        let given = format!("{} {}", self.hired, self.journal.file.path().display());
+        let worker = launch.clone().with(given).start(*body);
         assert_eq!(worker.next_line(), "ready");
-        worker
+        (self.hired, worker)
     }
 
-    fn hire_all(&mut self) {
-        self.workers = (0..self.roles.len()).map(|role| self.hire(role)).collect();
-    }
-
-    fn kill_all(&mut self) {
-        self.workers.drain(..).for_each(|mut worker| assert_dies_by_our_hand(&mut worker));
-    }
-
-    /// Kills anyone, or the last to have held the lock, and replaces it.
+    /// Ends anyone, or the last to have held the lock, and replaces it. A writer must then get in.
     fn strike(&mut self) {
-        std::thread::sleep(Duration::from_micros(self.random.u64(..1000)));
-        let mut last = [0; 4];
-        let _ = self.journal.as_file().read_exact_at(&mut last, self.length().saturating_sub(4));
-        let last = i32::from_le_bytes(last).unsigned_abs();
-        let holder = self.workers.iter().position(|worker| worker.pid() == last);
+        thread::sleep(Duration::from_micros(self.random.u64(..1000)));
+        self.journal.catch_up();
+        let last = self.journal.last_to_enter;
+        let holder = self.workers.iter().position(|(number, _)| *number == last);
         let anyone = self.random.usize(..self.workers.len());
         let victim = holder.filter(|_| self.random.bool()).unwrap_or(anyone);
-        assert_dies_by_our_hand(&mut self.workers[victim]);
+        let signal = if self.random.bool() { Signal::KILL } else { Signal::INT };
+        assert_ends_by(signal, &mut self.workers[victim].1);
+        self.journal.tally.kills += 1;
+        self.journal.catch_up();
         self.workers[victim] = self.hire(victim);
+        // The first can be one who already held the lock.
+        self.await_writes(2);
     }
 
-    fn length(&self) -> u64 {
-        self.journal.as_file().metadata().unwrap().len()
-    }
-
-    fn advances_within(&self, limit: Duration) -> bool {
-        let (before, started) = (self.length(), Instant::now());
-        while self.length() == before && started.elapsed() < limit {
-            std::thread::sleep(Duration::from_micros(200));
+    fn await_writes(&mut self, count: usize) {
+        let wanted = self.journal.tally.writes + count;
+        let started = Instant::now();
+        while self.journal.tally.writes < wanted {
+            assert!(started.elapsed() < LONG / 2, "the lock is wedged:\n{}", self.describe());
+            thread::sleep(Duration::from_micros(500));
+            self.journal.catch_up();
         }
-        self.length() > before
+    }
+
+    fn describe(&self) -> String {
+        let pids: Vec<_> = self.workers.iter().map(|(_, worker)| worker.pid()).collect();
+        let show = |file: PathBuf| {
+            format!("{}\n{}", file.display(), fs::read_to_string(&file).unwrap_or_default())
+        };
+        let files: Vec<_> = leftovers(&self.disk).into_iter().map(show).collect();
+        format!("{:?}\nworkers: {pids:?}\n{}", self.journal.tally, files.join("\n"))
     }
 
     fn end(mut self) -> Tally {
-        self.kill_all();
-        let (mut tally, mut inside) = (Tally::default(), 0);
-        for entry in fs::read(&self.journal).unwrap().as_chunks().0 {
-            let pid = i32::from_le_bytes(*entry);
-            if pid > 0 {
-                tally.holds += 1;
-                tally.killed_while_holding += usize::from(inside > 0);
-            } else {
-                tally.double_holds += usize::from(inside != -pid);
-            }
-            inside = pid;
+        for (_, worker) in &mut self.workers {
+            assert_ends_by(Signal::KILL, worker);
         }
+        self.journal.catch_up();
+        self.journal.tally
+    }
+}
+
+fn assert_ends_by(signal: Signal, worker: &mut Process) {
+    let status = worker.end_by(signal);
+    let found = status.signal().or(status.code().map(|code| code - 128));
+    assert_eq!(found, Some(signal.as_raw()), "a worker failed; see its stderr");
+}
+
+/// Runs the storms, each in a new `place`. A newcomer must then get the lock, and tidy up.
+fn assert_survived<Place>(place: fn() -> Place, cast: fn(&Place) -> (&Path, Vec<Role>)) {
+    let kills = std::env::var("MKIT_LOCKS_KILLS").map_or(200, |count| count.parse().unwrap());
+    let lane = |seed| {
+        let place = place();
+        let (disk, roles) = cast(&place);
+        let mut storm = Storm::start(disk, roles.clone(), seed);
+        (0..usize::div_ceil(kills, LANES)).for_each(|_| storm.strike());
+        let tally = storm.end();
+        assert_eq!(tally.double_holds, 0, "{tally:?}");
+        eventually("nothing is left", || {
+            let mut last = Storm::start(disk, roles[..1].to_vec(), seed);
+            last.await_writes(1);
+            last.workers.remove(0).1.finish();
+            leftovers(disk).is_empty()
+        });
         tally
-    }
-}
-
-fn assert_dies_by_our_hand(worker: &mut Process) {
-    assert_eq!(worker.kill().signal(), Some(libc::SIGKILL), "a worker failed; see its stderr");
-}
-
-fn kills() -> usize {
-    std::env::var("MKIT_LOCKS_KILLS").map_or(200, |count| count.parse().unwrap())
-}
-
-#[test]
-fn a_local_lock_shared_with_released_mkit_survives_a_storm() {
-    let scratch = Scratch::new();
-    let bodies = [as_us, as_us, as_us, as_us, as_mkit, as_mkit];
-    let mut storm = Storm::start(bodies.map(|body| (Launch::at(&scratch.root), body)).into());
-    for _ in 0..kills() {
-        storm.strike();
-        assert!(storm.advances_within(LONG), "the lock is wedged");
-    }
-    let tally = storm.end();
-    println!("local: {} kills, {tally:?}", kills());
-    assert_eq!(tally.double_holds, 0);
-    assert!(tally.killed_while_holding > 0);
-    Kind::Ref.take(&scratch.repo(), NOW).unwrap();
-    assert!(leftovers(&scratch.root).is_empty(), "{:?}", leftovers(&scratch.root));
+    };
+    let tallies: Vec<_> = thread::scope(|scope| {
+        let lanes: Vec<_> = (0..LANES as u64).map(|seed| scope.spawn(move || lane(seed))).collect();
+        lanes.into_iter().map(|lane| lane.join().unwrap()).collect()
+    });
+    println!("{tallies:#?}");
+    assert!(tallies.iter().any(|tally| tally.killed_while_holding > 0));
 }
 
 #[test]
 fn the_journal_shows_two_holders_when_nothing_excludes_them() {
-    let (one, other) = (Scratch::new(), Scratch::new());
-    let storm =
-        Storm::start(vec![(Launch::at(&one.root), as_us), (Launch::at(&other.root), as_us)]);
-    eventually("both have worked", || storm.length() > 8000);
-    assert!(storm.end().double_holds > 0);
+    for other in [as_writer, as_reader] {
+        let (here, there) = (Scratch::new(), Scratch::new());
+        let roles: [Role; 2] =
+            [(Launch::at(&here.root), as_writer), (Launch::at(&there.root), other)];
+        let mut storm = Storm::start(&here.root, roles.into(), 0);
+        eventually("two are seen inside", || {
+            storm.journal.catch_up();
+            storm.journal.tally.double_holds > 0
+        });
+    }
 }
 
 #[test]
+fn on_a_disk_beside_released_mkit() {
+    assert_survived(Scratch::new, |disk| {
+        let bodies = [as_us, as_us, as_us, as_mkit, as_mkit];
+        (&disk.root, bodies.map(|body| (Launch::at(&disk.root), body)).into())
+    });
+}
+
+#[test]
+fn on_a_disk_with_readers() {
+    assert_survived(Scratch::new, |disk| {
+        let bodies = [as_writer, as_writer, as_reader, as_reader, as_reader];
+        (&disk.root, bodies.map(|body| (Launch::at(&disk.root), body)).into())
+    });
+}
+
 #[cfg(target_os = "linux")]
-#[ignore = "needs root and bindfs"]
-fn a_lock_shared_across_two_mounts_never_has_two_holders_in_a_storm() {
-    let mounts = TwoMounts::new();
-    let sides = [&mounts.left, &mounts.right, &mounts.left, &mounts.right];
-    let mut storm = Storm::start(sides.map(|side| (Launch::at(&side.path), as_us as _)).into());
-    let mut forced = 0;
-    for _ in 0..kills() {
-        storm.strike();
-        if !storm.advances_within(2 * BRIEF) {
-            // Forcing is sound only when no process uses the lock, so none is left alive.
-            storm.kill_all();
-            for lock in mounts.backing.repo().status().unwrap() {
-                forced += usize::from(!lock.clear().unwrap() && lock.force_clear().unwrap());
-            }
-            storm.hire_all();
-            assert!(storm.advances_within(LONG), "a forced clear did not free the lock");
-        }
+mod on_mounts {
+    use super::*;
+
+    fn containers(mounts: &TwoMounts, body: fn(&Path)) -> (&Path, Vec<Role>) {
+        let launch = Launch::at(&mounts.left.path).in_container_with_init();
+        (&mounts.backing.root, vec![(launch, body); 3])
     }
-    let tally = storm.end();
-    println!("two mounts: {} kills, {forced} forced clears, {tally:?}", kills());
-    assert_eq!(tally.double_holds, 0);
-    assert!(tally.killed_while_holding > 0);
+
+    fn on_every_side(mounts: &TwoMounts, body: fn(&Path)) -> Vec<Role> {
+        mounts.sides().map(|side| (Launch::at(side), body)).into()
+    }
+
+    #[test]
+    #[ignore = "needs root and bindfs"]
+    fn in_fresh_containers_that_see_no_witness() {
+        assert_survived(TwoMounts::new, |mounts| containers(mounts, as_us_without_witnesses));
+    }
+
+    #[test]
+    #[ignore = "needs root and bindfs"]
+    fn in_containers_that_share_their_temporary_folders() {
+        assert_survived(TwoMounts::new, |mounts| containers(mounts, as_us));
+    }
+
+    #[test]
+    #[ignore = "needs root and bindfs"]
+    fn across_two_mounts_and_the_disk_beneath() {
+        assert_survived(TwoMounts::new, |mounts| {
+            let mut roles = on_every_side(mounts, as_us);
+            roles.push(roles[0].clone());
+            (&mounts.backing.root, roles)
+        });
+    }
+
+    #[test]
+    #[ignore = "needs root and bindfs"]
+    fn with_readers_across_two_mounts_and_the_disk_beneath() {
+        assert_survived(TwoMounts::new, |mounts| {
+            let roles = [as_writer, as_reader].map(|body| on_every_side(mounts, body));
+            (&mounts.backing.root, roles.concat())
+        });
+    }
 }

@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::thread;
+use std::time::Instant;
 
 use mkit_core::layout::RepoLayout;
 use mkit_core::refs;
 use mkit_core::repo_lock::LockError;
-use mkit_locks::{Error, Unlocked};
+use mkit_locks::{Error, Repo, Unlocked};
 
 use crate::support::*;
 
@@ -107,4 +109,33 @@ fn a_ref_that_we_hold_never_changes_under_mkits_writes() {
             thread::sleep(BRIEF / 10);
         }
     });
+}
+
+#[test]
+fn neither_starves_behind_the_other() {
+    fn as_us(root: &Path) -> Held {
+        Kind::Ref.take(&Repo::open(root).unwrap().observer(|_| {}), LONG).unwrap()
+    }
+    fn as_mkit(root: &Path) -> Held {
+        Box::new(Kind::Ref.take_as_mkit(root, LONG).unwrap())
+    }
+    let scratch = Scratch::new();
+    for (is_crowd_ours, take) in [(false, as_us as fn(&Path) -> Held), (true, as_mkit)] {
+        let crowd = [(); 3].map(|()| {
+            Launch::at(&scratch.root).with(is_crowd_ours).start(|root| {
+                say("ready");
+                while !is_dismissed() {
+                    let _held = if argument() { as_us(root) } else { as_mkit(root) };
+                    thread::sleep(BRIEF / 6);
+                }
+            })
+        });
+        crowd.iter().for_each(|member| drop(member.next_line()));
+        let started = Instant::now();
+        for _ in 0..20 {
+            thread::sleep(BRIEF / 3);
+            take(&scratch.root);
+        }
+        assert!(started.elapsed() < LONG / 2, "{is_crowd_ours}");
+    }
 }

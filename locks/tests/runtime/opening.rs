@@ -67,3 +67,13 @@ fn a_relative_path_keeps_its_meaning_after_a_change_of_directory() {
         assert!(Locker::start(root).take(Kind::Worktree, NOW).is_err());
     });
 }
+
+#[test]
+fn a_home_folder_with_only_keys_is_passed_over_on_the_way_up() {
+    let scratch = Scratch::new();
+    let home = scratch.root.join("home");
+    for folder in [".mkit/keys", "project"] {
+        fs::create_dir_all(home.join(folder)).unwrap();
+    }
+    assert_eq!(Repo::discover(home.join("project")).unwrap().common_dir(), scratch.common_dir());
+}

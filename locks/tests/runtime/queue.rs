@@ -161,17 +161,33 @@ fn a_stopped_waiter_does_not_hold_up_the_line() {
 
 #[test]
 fn a_waiter_that_timed_out_holds_up_no_one_and_never_takes_the_lock_later() {
-    let scratch = Scratch::new();
-    let (holder, quitter) =
-        (Locker::holding(&scratch.root, Kind::Ref), Locker::start(&scratch.root));
-    quitter.ask(Kind::Ref, 10 * BRIEF);
-    let patient = line_up(&scratch.root, 0);
-    quitter.answer().unwrap_err();
-    holder.release();
-    patient.finish();
-    for _ in 0..1000 {
-        Kind::Ref.take(&scratch.repo(), NOW).unwrap();
+    for holder in [Locker::holding, Locker::holding_as_mkit] {
+        let scratch = Scratch::new();
+        let (holder, quitter) = (holder(&scratch.root, Kind::Ref), Locker::start(&scratch.root));
+        quitter.ask(Kind::Ref, 10 * BRIEF);
+        let patient = line_up(&scratch.root, 0);
+        quitter.answer().unwrap_err();
+        holder.release();
+        patient.finish();
+        for _ in 0..1000 {
+            Kind::Ref.take(&scratch.repo(), NOW).unwrap();
+        }
     }
+}
+
+#[test]
+fn a_wait_that_has_ended_leaves_no_request_in_the_kernel() {
+    let scratch = Scratch::new();
+    let _mkit = Locker::holding_as_mkit(&scratch.root, Kind::Ref);
+    let quitter = Locker::start(&scratch.root);
+    let is_blocked = || {
+        let (table, pid) = (fs::read_to_string("/proc/locks").unwrap(), quitter.pid().to_string());
+        table.lines().any(|line| line.contains("->") && line.split(' ').any(|word| word == pid))
+    };
+    quitter.ask(Kind::Ref, Duration::from_secs(2));
+    eventually("it lines up with mkit", is_blocked);
+    quitter.answer().unwrap_err();
+    eventually("it has left the line", || !is_blocked());
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! On a local disk, whatever a dead holder left is cleared by the next one, without a wait.
 
 use std::fs;
+use std::process::Command;
 
 use rustix::process::Signal;
 
@@ -25,12 +26,7 @@ fn every_kind_of_lock_is_free_once_its_holder_is_killed() {
 #[test]
 fn an_interrupted_holder_is_recovered_from() {
     let scratch = Scratch::new();
-    #[expect(unsafe_code, reason = "a shell starts background jobs with SIGINT ignored")]
-    let launch = Launch::at(&scratch.root).prepared_by(|_| {
-        // SAFETY: this installs no handler.
-        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
-    });
-    let mut holder = launch.locker();
+    let mut holder = Launch::at(&scratch.root).prepared_by(|_| end_on_interrupt()).locker();
     holder.take(Kind::Ref, NOW).unwrap();
     holder.signal(Signal::INT);
     holder.wait();
@@ -79,6 +75,25 @@ fn a_copy_of_a_locked_repository_is_not_locked() {
         fs::copy(file(Kind::Ref, &scratch.root), file(Kind::Ref, &copy.root)).unwrap();
     }
     assert_recovers_at_once(&copy, Kind::Ref);
+}
+
+#[test]
+fn changed_modes_after_a_crash_need_no_person() {
+    // An empty claim that may be written could be the first release's, which gets two seconds.
+    for (is_empty, timeout) in [(false, NOW), (true, LONG)] {
+        let scratch = Scratch::new();
+        crash(&Launch::at(&scratch.root), Kind::Ref);
+        if is_empty {
+            plant(&Kind::Ref.claim(&scratch.root), LOCAL, "");
+        }
+        let restored = scratch.beside("restored");
+        succeed(Command::new("chmod").args(["-R", "u+w"]).arg(&scratch.root));
+        succeed(Command::new("cp").arg("-R").args([&scratch.root, &restored]));
+        for root in [&scratch.root, &restored] {
+            Locker::start(root).take(Kind::Ref, timeout).unwrap();
+            assert_eq!(mode_of(Kind::Ref.claim(root)), LOCAL);
+        }
+    }
 }
 
 /// Has the lockers race for a lock whose holder was killed, and checks that only one gets it.

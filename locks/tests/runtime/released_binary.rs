@@ -163,3 +163,29 @@ fn mkit_and_this_library_see_each_others_servers() {
     let warning = assert_succeeds(spawn(&mut mkit(&scratch.root, "add a")));
     assert_mentions(warning, &["is currently being served"]);
 }
+
+#[test]
+#[ignore = "needs MKIT_BIN"]
+fn mkit_is_not_troubled_by_the_tickets_of_killed_waiters() {
+    let (scratch, remote, mut push) = scene(Kind::TransportRefs);
+    succeed(&mut push);
+    let run = |arguments: &str| succeed(&mut mkit(&scratch.root, arguments));
+    let listings = || ["show-ref", "for-each-ref", "branch", "tag", "status", "log"].map(run);
+    let before = listings();
+    let locks = Kind::ALL.map(|kind| (&scratch.root, kind));
+    for (root, kind) in locks.into_iter().chain([(&remote, Kind::TransportRefs)]) {
+        let (_holder, waiter) = (Locker::holding(root, kind), Locker::start(root));
+        waiter.ask(kind, LONG);
+        await_waiters(&kind.sentinel(root), 1);
+        drop(waiter);
+    }
+    assert_eq!(listings(), before);
+    fs::write(scratch.root.join("a"), "changed\n").unwrap();
+    let changes = ["commit -a -m two", "push origin", "fetch origin", "gc", "worktree add ../side"];
+    for arguments in changes {
+        run(arguments);
+    }
+    run(&format!("clone mkit+file://{} ../clone", remote.display()));
+    assert_eq!(fs::read(scratch.beside("clone/a")).unwrap(), b"changed\n");
+    assert_eq!(tickets_of(&Kind::TransportRefs.sentinel(&remote)).len(), 1);
+}

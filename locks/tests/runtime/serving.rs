@@ -214,3 +214,15 @@ fn a_suspended_probe_does_not_hide_a_server() {
     turn.lock().unwrap();
     assert!(scratch.repo().is_served());
 }
+
+#[test]
+fn status_shows_every_server() {
+    let scratch = Scratch::new();
+    let servers = [(); 3].map(|()| start_server(&scratch.root));
+    let serve = scratch.repo().status().unwrap().remove(0);
+    let mut shown: Vec<_> = serve.holders.iter().map(|holder| holder.pid.unwrap()).collect();
+    let mut pids = servers.each_ref().map(Process::pid);
+    shown.sort_unstable();
+    pids.sort_unstable();
+    assert_eq!((serve.lock.level, shown), ("Serve", pids.into()));
+}

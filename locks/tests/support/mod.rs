@@ -16,6 +16,7 @@ mod locker;
 mod mount;
 mod process;
 mod scratch;
+mod store;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -32,11 +33,14 @@ pub(crate) use kind::{Held, Kind, MAIN_DIGEST};
 pub(crate) use locker::Locker;
 #[cfg(target_os = "linux")]
 pub(crate) use mount::{Mount, TwoMounts};
-pub(crate) use process::{Launch, Process, argument, hear, is_dismissed, isolated, say};
+pub(crate) use process::{
+    Launch, Process, argument, end_on_interrupt, hear, is_dismissed, isolated, say,
+};
 pub(crate) use scratch::{
     Scratch, assert_only_sentinels_remain, claim_of, files_under, leftovers, mkit, mode_of,
     queue_of, tickets_of, witnesses_of,
 };
+pub(crate) use store::{Client, Item, await_waiters};
 
 /// A wait that only a fault exhausts, however loaded the machine is.
 pub(crate) const LONG: Duration = Duration::from_secs(30);

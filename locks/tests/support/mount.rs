@@ -43,8 +43,8 @@ impl Mount {
 
 impl Drop for Mount {
     fn drop(&mut self) {
-        let _ = rustix::mount::unmount(&self.path, UnmountFlags::DETACH);
         remove_witnesses(&self.path);
+        let _ = rustix::mount::unmount(&self.path, UnmountFlags::DETACH);
     }
 }
 
@@ -63,5 +63,15 @@ impl TwoMounts {
         let [left, right] =
             ["left", "right"].map(|side| Mount::bindfs(&backing.root, backing.beside(side)));
         Self { left, right, backing }
+    }
+
+    /// The roots on both mounts, and on the disk.
+    pub(crate) fn sides(&self) -> [&Path; 3] {
+        [&self.left.path, &self.right.path, &self.backing.root]
+    }
+
+    /// Each side with each, itself included.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.sides().into_iter().flat_map(|here| self.sides().map(|there| (here, there)))
     }
 }

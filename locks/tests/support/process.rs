@@ -209,10 +209,15 @@ impl Process {
         eventually("the child ended", || self.child.try_wait().unwrap().is_some());
     }
 
-    /// Closes its stdin, waits for it to succeed, and returns the rest of what it said.
+    /// Closes its stdin, so that it ends once it has done what it was told.
+    pub(crate) fn dismiss(&mut self) {
+        self.child.stdin = None;
+    }
+
+    /// Dismisses it, waits for it to succeed, and returns the rest of what it said.
     #[track_caller]
     pub(crate) fn finish(mut self) -> Vec<String> {
-        self.child.stdin = None;
+        self.dismiss();
         let said = std::iter::from_fn(|| self.lines.recv_timeout(4 * LONG).ok()).collect();
         assert!(self.wait().success(), "the child failed (see its stderr) after saying {said:?}");
         said
@@ -245,4 +250,11 @@ pub(crate) fn is_dismissed() -> bool {
     let stdin = std::io::stdin();
     let mut input = [PollFd::new(&stdin, PollFlags::IN)];
     rustix::event::poll(&mut input, Some(&Timespec::default())) == Ok(1)
+}
+
+/// In a child: lets `SIGINT` end it. A shell starts background jobs with that signal ignored.
+#[expect(unsafe_code, reason = "rustix sets no dispositions")]
+pub(crate) fn end_on_interrupt() {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
 }

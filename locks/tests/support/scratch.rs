@@ -77,12 +77,14 @@ impl Drop for Scratch {
     }
 }
 
-/// The witnesses of those who opened `root`, as a repository or as a folder.
+/// The witnesses of those who opened `root` or a folder in it.
 pub(crate) fn witnesses_of(root: &Path) -> Vec<PathBuf> {
-    let starts = [root.to_owned(), root.join(".mkit")].map(|folder| {
+    let inside = entries_under(root).into_iter().filter(|(_, found)| found.is_dir());
+    let start_for = |folder: PathBuf| {
         let digest = blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex();
         format!("mkit-locks-{}-", &digest[..8])
-    });
+    };
+    let starts: Vec<_> = inside.map(|(path, _)| path).chain([root.into()]).map(start_for).collect();
     let is_ours = |entry: &fs::DirEntry| {
         starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
     };
