@@ -58,6 +58,7 @@ impl Share {
         let [first, second, server] = ["first", "second", "server"].map(mount_point);
         let folder = tempfile::tempdir_in(if server.exists() { &server } else { &first }).unwrap();
         fs::create_dir(folder.path().join(".mkit")).unwrap();
+        fs::write(folder.path().join("number"), "0").unwrap();
         let name = folder.path().file_name().unwrap();
         let mounts = [first.join(name), second.join(name)];
         let mut ways = mounts.clone().map(Way::Guest).to_vec();

@@ -1,15 +1,6 @@
 //! A request for a busy lock waits, and gets it when the holder goes.
 
-use crate::share::{FUTILE, PATIENT, Share};
-use crate::worker::Worker;
-
-/// Has `waiter` ask for a lock that is held.
-#[track_caller]
-fn start_waiting(waiter: &Worker) {
-    waiter.ask(PATIENT);
-    std::thread::sleep(FUTILE);
-    assert_eq!(waiter.process.line_if_any(), None, "it should still be waiting");
-}
+use crate::share::{PATIENT, Share};
 
 #[test]
 fn a_waiter_gets_the_lock_when_it_is_released() {
@@ -18,7 +9,7 @@ fn a_waiter_gets_the_lock_when_it_is_released() {
     for holder in share.workers() {
         for waiter in &waiters {
             holder.take(PATIENT).unwrap();
-            start_waiting(waiter);
+            waiter.start_waiting();
             holder.release();
             waiter.answer().unwrap();
             waiter.release();
@@ -33,7 +24,7 @@ fn a_waiter_gets_the_lock_when_a_holder_on_its_machine_is_killed() {
     for (way, waiter) in share.ways.iter().zip(share.workers()) {
         for holders_way in share.ways.iter().filter(|other| other.shares_a_machine_with(way)) {
             let holder = holders_way.holder();
-            start_waiting(&waiter);
+            waiter.start_waiting();
             holder.kill();
             assert_eq!(waiter.answer(), Ok(()), "{way:?} after {holders_way:?}");
             waiter.release();
@@ -51,7 +42,7 @@ fn a_killed_waiter_holds_up_nobody() {
         for waiter in &waiters {
             holder.take(PATIENT).unwrap();
             let ahead = way.worker();
-            start_waiting(&ahead);
+            ahead.start_waiting();
             waiter.ask(PATIENT);
             ahead.kill();
             holder.release();

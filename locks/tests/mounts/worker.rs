@@ -1,18 +1,27 @@
 //! A process, in the guest or on the host, that uses the library as it is told to.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use mkit_locks::{Error, Repo};
+use mkit_locks::{Error, Folder, LockOrder, Repo, Unlocked};
 use rustix::process::Signal;
 
 use crate::host::HostProcess;
-use crate::share::Share;
+use crate::share::{FUTILE, PATIENT, Share};
 use crate::support::{Held, Kind, LONG, Launch, Process, hear, say};
 
 pub(crate) const LOCK: Kind = Kind::Worktree;
 const DONE: &str = "done";
+/// The guest has one CPU, so a second holder can run only while the first sleeps.
+const OVERLAP: Duration = Duration::from_millis(3);
+
+/// mkit's own levels have no readers, so this one gives them to the file of [`LOCK`].
+#[derive(LockOrder)]
+enum Reading {
+    #[level(file = "worktree.lock", shared)]
+    Tree,
+}
 
 /// What a test does to a process, on whichever machine it runs.
 pub(crate) trait Steer {
@@ -81,6 +90,25 @@ impl Worker {
         self.answer()
     }
 
+    /// Asks for a lock that is held. [`answer`](Self::answer) ends the wait.
+    #[track_caller]
+    pub(crate) fn start_waiting(&self) {
+        self.ask(PATIENT);
+        std::thread::sleep(FUTILE);
+        assert_eq!(self.process.line_if_any(), None, "it should still be waiting");
+    }
+
+    /// Takes the lock as a reader.
+    pub(crate) fn read(&self, timeout: Duration) -> Result<(), String> {
+        self.process.tell(&format!("read {}", timeout.as_millis()));
+        self.answer()
+    }
+
+    /// Starts to take turns as a reader. The number must not change during one.
+    pub(crate) fn watch_number(&self, share: &Share, turns: usize) {
+        self.process.tell(&format!("watch {turns} {}", share.root().display()));
+    }
+
     /// Takes and releases until it is killed.
     pub(crate) fn churn(&self) {
         self.process.tell("churn");
@@ -129,13 +157,13 @@ impl Worker {
 #[track_caller]
 pub(crate) fn assert_counter_stays_exact(share: &Share, workers: &[Worker], increments: usize) {
     let number = share.root().join("number");
-    fs::write(&number, "0").unwrap();
+    let expected = read_number(&number) + increments * workers.len();
     for worker in workers {
-        worker.process.tell(&format!("count {increments} {}", number.display()));
+        worker.process.tell(&format!("count {increments} {}", share.root().display()));
     }
     let outcomes: Vec<_> = workers.iter().map(Worker::answer).collect();
-    assert!(outcomes.iter().all(Result::is_ok), "{outcomes:#?}");
-    assert_eq!(fs::read_to_string(&number).unwrap(), (increments * workers.len()).to_string());
+    assert!(outcomes.iter().all(Result::is_ok), "{outcomes:?}");
+    assert_eq!(read_number(&number), expected);
 }
 
 /// The worker's own side.
@@ -152,8 +180,18 @@ pub(crate) fn obey(root: &Path) {
 
 fn carry_out(order: &str, root: &Path, repo: &Repo, held: &mut Vec<Held>) -> Result<String, Error> {
     let duration = |millis: &str| Duration::from_millis(millis.parse().unwrap());
+    // By the way that caches nothing, so that a lost update is the lock's fault.
+    // The host has no such path, and needs none.
+    let number = |uncached: &str| {
+        Some(Path::new(uncached)).filter(|path| path.exists()).unwrap_or(root).join("number")
+    };
+    let read = |timeout: Duration| {
+        let lock = Tree::at(&Folder::open(repo.common_dir())?).shared().timeout(timeout);
+        Unlocked::new().into_lock(lock)
+    };
     match order.split(' ').collect::<Vec<_>>()[..] {
         ["take", millis] => held.push(LOCK.take(repo, duration(millis))?),
+        ["read", millis] => held.push(Box::new(read(duration(millis))?)),
         ["release"] => held.clear(),
         ["churn"] => loop {
             drop(LOCK.take(repo, LONG)?);
@@ -169,13 +207,17 @@ fn carry_out(order: &str, root: &Path, repo: &Repo, held: &mut Vec<Held>) -> Res
             return Ok(rows.join("; "));
         }
         ["count", increments, uncached] => {
-            // By the way that caches nothing, so that a lost update is the lock's fault.
-            // The host has no such path, and needs none.
-            let number = Some(PathBuf::from(uncached)).filter(|path| path.exists());
-            let number = number.unwrap_or_else(|| root.join("number"));
             for _ in 0..increments.parse().unwrap() {
                 let _held = LOCK.take(repo, LONG)?;
-                add_one(&number);
+                add_one(&number(uncached));
+            }
+        }
+        ["watch", turns, uncached] => {
+            for _ in 0..turns.parse().unwrap() {
+                let _held = read(LONG)?;
+                let before = read_number(&number(uncached));
+                std::thread::sleep(OVERLAP);
+                assert_eq!(read_number(&number(uncached)), before, "it changed under a reader");
             }
         }
         _ => panic!("unknown order `{order}`"),
@@ -183,9 +225,12 @@ fn carry_out(order: &str, root: &Path, repo: &Repo, held: &mut Vec<Held>) -> Res
     Ok(DONE.into())
 }
 
+fn read_number(number: &Path) -> usize {
+    fs::read_to_string(number).unwrap().parse().unwrap()
+}
+
 fn add_one(number: &Path) {
-    let before: usize = fs::read_to_string(number).unwrap().parse().unwrap();
-    // The guest has one CPU, so a second holder can run only while we sleep.
-    std::thread::sleep(Duration::from_millis(3));
+    let before = read_number(number);
+    std::thread::sleep(OVERLAP);
     fs::write(number, (before + 1).to_string()).unwrap();
 }
