@@ -3,13 +3,11 @@
 # Where the guest is also the server, $folder/server is the disk behind the two.
 
 # new_disk PLACE TYPE MKFS_OPTION...: formats a disk in memory, and mounts it at $folder/PLACE.
-disks=0
+device=/dev/ram0
 new_disk() {
     at=$1 type=$2
     shift 2
-    modprobe brd rd_nr=8 rd_size=327680
-    device=/dev/ram$disks
-    disks=$((disks + 1))
+    modprobe brd rd_nr=1 rd_size=327680
     modprobe "$type"
     "mkfs.$type" "$@" $device >/dev/null
     mkdir -p "$folder/$at"
@@ -43,8 +41,8 @@ start_nfs_server() {
 # mount_nfs FIRST_OPTIONS SECOND_OPTIONS
 mount_nfs() {
     new_disk server ext4 -q -b 4096 -I 256
-    [ -e /proc/fs/nfsd/threads ] || start_nfs_server
-    exportfs -o "rw,sync,fsid=$disks,no_root_squash,no_subtree_check" "127.0.0.1:$folder/server"
+    start_nfs_server
+    exportfs -o "rw,sync,fsid=1,no_root_squash,no_subtree_check" "127.0.0.1:$folder/server"
     # `nosharecache` gives each mount its own caches, as on another machine. They keep their defaults.
     mount.nfs "127.0.0.1:$folder/server" "$folder/first" -n -o "$1,nosharecache"
     mount.nfs "127.0.0.1:$folder/server" "$folder/second" -n -o "$2,nosharecache"

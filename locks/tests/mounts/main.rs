@@ -17,6 +17,7 @@ mod exclusion;
 mod only_9p;
 mod only_btrfs;
 mod only_nfs4;
+mod only_smb;
 mod readers;
 mod recovery;
 mod serving;

@@ -1,7 +1,7 @@
 //! Readers share a lock with each other, and never with a writer.
 
 use crate::share::{FUTILE, PATIENT, Share, Way};
-use crate::support::{NOW, assert_mentions};
+use crate::support::{NOW, assert_mentions, eventually};
 use crate::worker::{Worker, assert_counter_stays_exact};
 
 #[track_caller]
@@ -40,12 +40,21 @@ fn a_waiting_writer_goes_before_a_later_reader() {
     for (way, writer) in share.ways.iter().zip(share.workers()) {
         first.read(NOW).unwrap();
         writer.start_waiting();
+        eventually("the writer has a ticket", || share.has_a_waiter());
+        for late in &latecomers {
+            late.ask_to_read(PATIENT);
+        }
+        std::thread::sleep(FUTILE * 3);
         for (late_way, late) in share.ways.iter().zip(&latecomers) {
-            assert!(late.read(FUTILE).is_err(), "{late_way:?} overtook {way:?}");
+            assert_eq!(late.process.line_if_any(), None, "{late_way:?} overtook {way:?}");
         }
         first.release();
         writer.answer().unwrap();
         writer.release();
+        for late in &latecomers {
+            late.answer().unwrap();
+            late.release();
+        }
     }
     share.assert_tidy();
 }

@@ -83,6 +83,11 @@ impl Share {
         fs::read_to_string(LOCK.claim(self.root())).unwrap()
     }
 
+    pub(crate) fn has_a_waiter(&self) -> bool {
+        let queue = fs::read_dir(self.root().join(".mkit/worktree.lock.queue"));
+        queue.is_ok_and(|mut tickets| tickets.next().is_some())
+    }
+
     /// Only sentinels are left. A client may remove its files in the background.
     #[track_caller]
     pub(crate) fn assert_tidy(&self) {

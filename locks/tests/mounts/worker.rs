@@ -13,6 +13,8 @@ use crate::support::{Held, Kind, LONG, Launch, Process, hear, say};
 
 pub(crate) const LOCK: Kind = Kind::Worktree;
 const DONE: &str = "done";
+/// Keeps a long job in a slow guest from being taken for a hang.
+const STILL_WORKING: &str = "still working";
 /// The guest has one CPU, so a second holder can run only while the first sleeps.
 const OVERLAP: Duration = Duration::from_millis(3);
 
@@ -81,7 +83,8 @@ impl Worker {
 
     /// The error is the message that the worker got.
     pub(crate) fn answer(&self) -> Result<(), String> {
-        let line = self.process.next_line();
+        let mut lines = std::iter::repeat_with(|| self.process.next_line());
+        let line = lines.find(|line| line != STILL_WORKING).unwrap();
         if line == DONE { Ok(()) } else { Err(line) }
     }
 
@@ -98,9 +101,14 @@ impl Worker {
         assert_eq!(self.process.line_if_any(), None, "it should still be waiting");
     }
 
+    /// Starts [`read`](Self::read). [`answer`](Self::answer) ends it.
+    pub(crate) fn ask_to_read(&self, timeout: Duration) {
+        self.process.tell(&format!("read {}", timeout.as_millis()));
+    }
+
     /// Takes the lock as a reader.
     pub(crate) fn read(&self, timeout: Duration) -> Result<(), String> {
-        self.process.tell(&format!("read {}", timeout.as_millis()));
+        self.ask_to_read(timeout);
         self.answer()
     }
 
@@ -210,6 +218,7 @@ fn carry_out(order: &str, root: &Path, repo: &Repo, held: &mut Vec<Held>) -> Res
             for _ in 0..increments.parse().unwrap() {
                 let _held = LOCK.take(repo, LONG)?;
                 add_one(&number(uncached));
+                say(STILL_WORKING);
             }
         }
         ["watch", turns, uncached] => {
@@ -218,6 +227,7 @@ fn carry_out(order: &str, root: &Path, repo: &Repo, held: &mut Vec<Held>) -> Res
                 let before = read_number(&number(uncached));
                 std::thread::sleep(OVERLAP);
                 assert_eq!(read_number(&number(uncached)), before, "it changed under a reader");
+                say(STILL_WORKING);
             }
         }
         _ => panic!("unknown order `{order}`"),
