@@ -77,7 +77,8 @@ pub(crate) fn pid_namespace() -> Option<String> {
 
 /// `None` only if the system says that there is no such process.
 pub(crate) fn process(pid: u32) -> Option<Process> {
-    let Ok(stat) = std::fs::read(format!("/proc/{pid}/stat")) else {
+    // The main thread's file, since the process's own adds up all its threads.
+    let Ok(stat) = std::fs::read(format!("/proc/{pid}/task/{pid}/stat")) else {
         // `hidepid` hides a live process from `/proc`, but not from a signal.
         let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
         return (rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
