@@ -136,6 +136,13 @@ impl Folder {
         Ok(found.is_some_and(|found| found.id == open.dir.id()))
     }
 
+    /// NFS remembers for up to a minute that a name is absent, unless it sees the folder change.
+    pub(super) fn refresh_names(&self, open: &OpenDir) {
+        if !open.mount().is_local {
+            let _ = open.dir.fresh_metadata(&self.relative("."));
+        }
+    }
+
     /// The directory that the path leads to now.
     pub(super) fn follow(&self) -> io::Result<Arc<OpenDir>> {
         let open = self.last_known();

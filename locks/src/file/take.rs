@@ -115,6 +115,7 @@ impl Request {
         let is_beside = |earlier: &Hold| Arc::ptr_eq(&earlier.files.open, &files.open);
         files.is_path_checked =
             self.taken.len() < self.group_end && self.taken.last().is_some_and(is_beside);
+        files.lock.folder.refresh_names(&files.open);
         let has_queue = matches!(files.exists(QUEUE_SUFFIX), Ok(Some(_)));
         let mut target = Target { files, sentinel: None, has_queue };
         let obstacle = if has_queue && !self.remaining().is_zero() {

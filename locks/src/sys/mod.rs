@@ -72,6 +72,8 @@ pub(crate) struct Metadata {
 pub(crate) enum Access {
     Read,
     Write,
+    /// Without the right to read, where the system can tell the two apart.
+    WriteOnly,
 }
 
 /// Who may use a new file or folder. The umask has no say.
@@ -94,6 +96,8 @@ pub(crate) struct Mount {
     pub(crate) is_local: bool,
     /// False where the mode of a file is made up, as on FAT.
     pub(crate) keeps_modes: bool,
+    /// Linux's SMB client, which lets all opens of one path share a handle on the server.
+    pub(crate) is_smb: bool,
     /// Tells the file system from a snapshot of it, and outlasts a restart. Zero if nothing does.
     pub(crate) volume: u64,
     /// The folder's path from the root of the file system, which is the same in every container.

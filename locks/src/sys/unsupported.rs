@@ -72,6 +72,7 @@ impl File {
         write(&[u8]) -> Result<()>;
         sync() -> Result<()>;
         pass_to_children() -> Result<()>;
+        close_promptly();
         is_open_elsewhere() -> bool;
     }
 }

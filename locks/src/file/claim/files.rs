@@ -134,6 +134,14 @@ impl Files {
         self.open.dir.link(&earlier.relative(Part::Claim), &self.relative(Part::Claim))
     }
 
+    /// A record that stayed open would keep its name taken, and be read again after its removal.
+    fn short_lived(&self, record: sys::File) -> sys::File {
+        if self.mount().is_smb {
+            record.close_promptly();
+        }
+        record
+    }
+
     /// Creates a file in a folder that others create and remove all the time.
     fn create_inside(&self, path: &Path, rights: Rights) -> io::Result<sys::File> {
         let (dir, folder) = (&self.open.dir, path.parent().unwrap_or(path));
@@ -153,6 +161,8 @@ impl Files {
                         return Err(io::Error::other(text));
                     }
                 }
+                // SMB says so while a removed folder is still being listed, and 9p if ours goes at once.
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {}
                 created => created?,
             }
             match unless_gone(dir.create_file(path, rights)) {
@@ -200,7 +210,7 @@ impl Disk for Files {
         };
         match created {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(None),
-            created => created.map(Some),
+            created => created.map(|file| Some(self.short_lived(file))),
         }
     }
 
@@ -208,7 +218,8 @@ impl Disk for Files {
         if part == Part::Sentinel {
             return self.open_existing_sentinel();
         }
-        unless_gone(self.open.dir.open_file(&self.relative(part), Access::Read))
+        let opened = self.open.dir.open_file(&self.relative(part), Access::Read);
+        unless_gone(opened.map(|file| self.short_lived(file)))
     }
 
     fn link(&self, from: Part, to: Part) -> io::Result<()> {

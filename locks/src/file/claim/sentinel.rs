@@ -12,11 +12,13 @@ impl Files {
     /// The sentinel, if it exists.
     pub(super) fn open_existing_sentinel(&self) -> io::Result<Option<sys::File>> {
         let open = |access| self.open.dir.open_file(&self.relative(Part::Sentinel), access);
+        // SMB shares only handles that can read, and closing a shared one unlocks it for all.
+        let is_unshared = self.mount().is_smb && !self.lock.must_exist;
         // NFS wants write access for an exclusive lock. Elsewhere another user's file will do.
         unless_gone(if self.lock.must_exist && self.mount().is_local {
             open(Access::Read)
         } else {
-            open(Access::Write)
+            open(if is_unshared { Access::WriteOnly } else { Access::Write })
                 .or_else(|cause| if is_forbidden(&cause) { open(Access::Read) } else { Err(cause) })
         })
     }

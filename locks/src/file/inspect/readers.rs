@@ -19,6 +19,7 @@ const ROUNDS: usize = 12;
 /// A probe that fails finds none.
 pub(crate) fn has_readers(lock: &LockFile) -> bool {
     let Ok(open) = lock.folder.follow() else { return false };
+    lock.folder.refresh_names(&open);
     if open.dir.metadata(&lock.folder.relative(&lock.sentinel)).is_err() {
         return false;
     }

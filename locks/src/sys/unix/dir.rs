@@ -40,7 +40,11 @@ impl Dir {
 
     /// Opens a regular file. `WouldBlock` means that a client of this file server has yet to let go of it.
     pub(crate) fn open_file(&self, path: &Path, access: Access) -> io::Result<File> {
-        let access = if access == Access::Write { OFlags::RDWR } else { OFlags::RDONLY };
+        let access = match access {
+            Access::Read => OFlags::RDONLY,
+            Access::Write => OFlags::RDWR,
+            Access::WriteOnly => OFlags::WRONLY,
+        };
         match rustix::fs::openat(&self.fd, path, access | CAREFUL, Mode::empty()) {
             Ok(fd) => match File::new(fd)? {
                 file if file.metadata().kind == FileKind::File => Ok(file),

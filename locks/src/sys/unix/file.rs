@@ -75,7 +75,12 @@ impl File {
     fn flock(&self, operation: FlockOperation) -> io::Result<Flock> {
         let may_block =
             matches!(operation, FlockOperation::LockExclusive | FlockOperation::LockShared);
-        match rustix::fs::flock(&self.inner, operation) {
+        let answer = rustix::fs::flock(&self.inner, operation);
+        // SMB asks its server first, and keeps what that granted even if this kernel then refuses.
+        if matches!(answer, Err(Errno::WOULDBLOCK | Errno::INTR)) {
+            let _ = rustix::fs::flock(&self.inner, FlockOperation::Unlock);
+        }
+        match answer {
             Ok(()) => {
                 self.is_locked.store(true, Ordering::Relaxed);
                 Ok(Flock::Taken)
@@ -128,6 +133,12 @@ impl File {
         // SAFETY: the descriptor was ours, and nothing uses it again.
         let status = unsafe { libc::close(self.inner.into_raw_fd()) };
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    /// Linux's SMB client keeps a closed file open for a second, and gives it to whoever opens that
+    /// path next, even if the file has been removed. It spares a file that has had an `fcntl` lock call.
+    pub(crate) fn close_promptly(&self) {
+        let _ = rustix::fs::fcntl_lock(&self.inner, FlockOperation::NonBlockingUnlock);
     }
 
     /// Lets the programs that this process starts keep the file open, and so keep its lock.

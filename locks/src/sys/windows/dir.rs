@@ -48,7 +48,7 @@ impl Dir {
     /// Opens a regular file. `WouldBlock` means that another program has yet to let go of it.
     pub(crate) fn open_file(&self, path: &Path, access: Access) -> io::Result<File> {
         let path = self.path.join(path);
-        let access = GENERIC_READ | if access == Access::Write { GENERIC_WRITE } else { 0 };
+        let access = GENERIC_READ | if access == Access::Read { 0 } else { GENERIC_WRITE };
         let file = open(&path, access, NO_FOLLOW)?;
         let found = file.metadata().map_err(mark_passing)?;
         match kind_of(found.file_type()) {

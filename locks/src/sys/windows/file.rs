@@ -125,6 +125,9 @@ impl File {
         Err(io::Error::new(ErrorKind::Unsupported, "on Windows a child cannot inherit a lock"))
     }
 
+    #[expect(clippy::unused_self, reason = "only Linux needs to be told")]
+    pub(crate) fn close_promptly(&self) {}
+
     /// Finding out would make another program's open fail.
     #[expect(clippy::unused_self, reason = "other systems can tell")]
     pub(crate) fn is_open_elsewhere(&self) -> bool {

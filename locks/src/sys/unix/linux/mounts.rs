@@ -14,6 +14,7 @@ const LOCAL: [&str; 19] = [
     "nilfs2", "ntfs3", "overlay", "ramfs", "rootfs", "tmpfs", "vfat", "xfs", "zfs",
 ];
 const WITHOUT_MODES: [&str; 3] = ["exfat", "msdos", "vfat"];
+const SMB: [&str; 2] = ["cifs", "smb3"];
 /// The `f_type` of ext2 to ext4, XFS, F2FS, Btrfs, bcachefs, ZFS, tmpfs and overlay.
 const LOCAL_MAGIC: [u32; 8] = [
     0xef53,
@@ -31,7 +32,7 @@ pub(in crate::sys) fn mount(folder: BorrowedFd<'_>, device: u64, path: &Path) ->
     let id = rustix::fs::fstatvfs(folder).map_or(0, |found| found.f_fsid);
     // XFS repeats its device number, which a restart can change.
     let volume = if id == device { 0 } else { id };
-    let disk = Mount { is_local: true, keeps_modes: true, volume, inner_path: None };
+    let disk = Mount { is_local: true, keeps_modes: true, volume, ..Mount::default() };
     let has_local_magic =
         rustix::fs::fstatfs(folder).is_ok_and(|it| LOCAL_MAGIC.contains(&(it.f_type as u32)));
     // Only a block device has a major number, and no server answers for one.
@@ -49,6 +50,7 @@ pub(in crate::sys) fn mount(folder: BorrowedFd<'_>, device: u64, path: &Path) ->
     Mount {
         is_local: LOCAL.contains(&beneath.unwrap_or(row).kind.as_str()),
         keeps_modes: !WITHOUT_MODES.contains(&row.kind.as_str()),
+        is_smb: SMB.contains(&row.kind.as_str()),
         volume,
         inner_path: path.strip_prefix(&row.point).ok().map(|below| row.root.join(below)),
     }

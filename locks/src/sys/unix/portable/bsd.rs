@@ -17,6 +17,7 @@ pub(in crate::sys) fn mount(folder: BorrowedFd<'_>, _device: u64, _path: &Path) 
     let kind = text_of(&found.f_fstypename);
     Mount {
         is_local: LOCAL.contains(&kind.as_str()),
+        is_smb: false,
         keeps_modes: !["exfat", "msdos", "msdosfs"].contains(&kind.as_str()),
         ..Mount::default()
     }
