@@ -55,18 +55,14 @@ fn main() {
         row(title, &|column| column.outcomes[case].to_string());
     }
     println!();
-    header("The error");
-    for (case, title) in [CASES[0], CASES[1], CASES[6]] {
-        row(&format!("{title}: lines"), &|column| lines(&column.outcomes[case]));
-    }
-    row("Inner, then outer: the first line names both levels", &|column| {
+    header("The error for inner, then outer");
+    row("Lines, without blank ones", &|column| lines(&column.outcomes["inversion"]));
+    row("The first line names both levels", &|column| {
         let output = column.outcomes["inversion"].output();
         let first = output.lines().next().unwrap_or_default();
         if column.levels.iter().all(|level| first.contains(level)) { "yes" } else { "no" }.into()
     });
-    row("Inner, then outer: says what to change", &|column| {
-        advice(&column.outcomes["inversion"]).into()
-    });
+    row("It says what to change", &|column| advice(&column.outcomes["inversion"]).into());
 }
 
 fn header(title: &str) {
@@ -75,12 +71,7 @@ fn header(title: &str) {
 }
 
 fn lines(outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Rejected(_) => {
-            outcome.output().lines().filter(|line| !line.is_empty()).count().to_string()
-        }
-        _ => "n/a".into(),
-    }
+    outcome.output().lines().filter(|line| !line.is_empty()).count().to_string()
 }
 
 /// A note counts as a fix if it tells the reader to do something.
