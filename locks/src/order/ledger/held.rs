@@ -63,20 +63,20 @@ impl HeldLocks {
 
     /// Lends its locks, and those that the holder has besides.
     pub(crate) fn lend_with_outer(&self) -> Loan {
-        let (mut frames, mut before) = (stack::frames(), next_number());
-        for own in self.entries.iter().map(|(ledger, _)| ledger).chain(&self.ledger) {
-            if !frames.iter().any(|frame| frame.is_own() && frame.ledger.includes(own)) {
-                frames.push(Frame::own(own));
-                // That ledger may be another task's, whose later locks are no part of this proof.
-                before = self.entries.last().map_or(before, |(_, entry)| entry.number + 1);
-            }
-        }
-        Loan::of(frames, before)
+        self.lend_alone().and_this_holder()
     }
 
-    /// Lends only what is in its own ledger.
+    /// Lends its locks, and those that its ledgers had before them, which it may have been taken from.
+    ///
+    /// A ledger may be that of a task that sent this guard away, whose later locks are no part of the proof.
     pub(crate) fn lend_alone(&self) -> Loan {
-        Loan::of(self.ledger.iter().map(Frame::own).collect(), next_number())
+        let Some((newest_ledger, newest)) = self.entries.last() else {
+            return Loan::of_guard(self.ledger.iter().map(Frame::own).collect(), next_number());
+        };
+        let earlier = self.entries.iter().filter(|(it, _)| !Arc::ptr_eq(it, newest_ledger));
+        let earlier = earlier
+            .map(|(ledger, entry)| Frame { ledger: Arc::clone(ledger), before: entry.number + 1 });
+        Loan::of_guard(earlier.chain([Frame::own(newest_ledger)]).collect(), newest.number + 1)
     }
 
     pub(crate) fn covers(&self, wanted: &Wanted) -> bool {
