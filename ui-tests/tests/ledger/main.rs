@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod agreement;
+mod escapes;
 mod options;
 mod order;
 mod proofs;

@@ -16,12 +16,12 @@ use tokio::runtime::Builder;
 
 use crate::{MAIN, assert_not_held, assert_refused, at_line, held_elsewhere, is_free, take};
 
-fn poll<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
+pub(crate) fn poll<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
     future.poll(&mut Context::from_waker(Waker::noop()))
 }
 
 /// Lets other tasks run, on any executor.
-async fn pause() {
+pub(crate) async fn pause() {
     let mut has_paused = false;
     std::future::poll_fn(|context| {
         context.waker().wake_by_ref();

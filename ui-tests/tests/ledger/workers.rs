@@ -19,7 +19,7 @@ fn stage(locks: Token, repo: &Repo) -> Result<(), Error> {
     locks.require(&repo.worktree())
 }
 
-fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| scope.spawn(work).join().expect("no panic"))
 }
 

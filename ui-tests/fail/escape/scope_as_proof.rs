@@ -1,0 +1,13 @@
+//! What a scope holds at run time proves nothing in its types.
+
+use mkit_locks::level::Ref;
+use mkit_locks::{Guard, Scope, Token, Unlocked, lock_level};
+
+#[lock_level(holds(Ref))]
+fn write_ref(_locks: Token) {}
+
+fn update(job: &Scope, _held: &mut Guard<'_, Ref>) {
+    job.enter(|| write_ref(Unlocked::new().token())); //~ ERROR this call needs
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+//! A worker's token does not become a root by being lent as one.
+
+use mkit_locks::level::Ref;
+use mkit_locks::{Anything, Async, Proof, Repo, Within};
+
+fn update(proof: Proof<'_, Ref>, repo: &Repo) {
+    proof.with(|mut locks| {
+        let mut root = locks.token::<Async<Within<Anything>>, ()>();
+        drop(root.lock(repo.worktree())); //~ ERROR cannot take
+    });
+}
+
+fn main() {}

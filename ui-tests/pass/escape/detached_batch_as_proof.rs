@@ -1,0 +1,7 @@
+//! A batch may be empty, so a detached guard proves only single locks.
+
+use mkit_locks::{Detached, Repo};
+
+fn is_held(held: &Detached, repo: &Repo) -> bool {
+    held.share(&repo.reference("refs/heads/main")).is_ok()
+}

@@ -1,0 +1,13 @@
+//! A guard is not detached, and so released, while a copy of its proof lives.
+
+use mkit_locks::level::Ref;
+use mkit_locks::{Detached, Guard, Token, lock_level};
+
+#[lock_level(holds(Ref))]
+fn write_ref(_locks: Token) {}
+
+fn update(held: Guard<'_, Ref>) -> Detached {
+    let copies = [held.share(); 2];
+    copies[1].with(|mut locks| write_ref(locks.token()));
+    held.detach()
+}

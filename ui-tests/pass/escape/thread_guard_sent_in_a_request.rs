@@ -1,0 +1,10 @@
+//! A request that has taken over a thread's guard stays on that thread.
+
+use mkit_locks::level::Worktree;
+use mkit_locks::{Repo, TaskGuard};
+
+fn send(_request: impl Send) {}
+
+fn update(tree: TaskGuard<'_, Worktree>, repo: &Repo) {
+    send(tree.into_lock_async(repo.reference("refs/heads/main")));
+}
