@@ -7,6 +7,9 @@ use super::record::{Kind, Nonce, Record, SentinelView};
 use crate::file::part::{Extra, Part};
 use crate::sys::{Flock, Mode};
 
+/// A retry follows another process's progress, so a long run of them means a busy lock.
+pub(super) const RETRIES: usize = 8;
+
 /// One process's view of one lock's files. No call waits for another process.
 pub(in crate::file) trait Disk: Sized {
     /// An open file. Dropping it closes it, and with it any `flock`.
@@ -73,6 +76,10 @@ pub(in crate::file) trait Author<D: Disk> {
     /// Gives the claim's name, unless that exists, to a local record that it has written and
     /// locked already: its ticket, or the claim of an earlier lock in its batch.
     fn place_prepared(&self, disk: &D) -> Option<io::Result<Arc<D::File>>>;
+    /// Whether to try for the claim's name after `rounds` tries. The simulation sets no limit.
+    fn may_start_round(&self, rounds: usize) -> bool {
+        rounds < RETRIES
+    }
 }
 
 /// What kept an attempt from the lock.

@@ -181,8 +181,17 @@ impl<'a, D: Disk> Judge<'a, D> {
             return Ok(finding);
         }
         let is_dead = disk.was_lost_in_power_cut(&file)
-            || (part == Part::Claim && disk.extras()?.iter().any(|it| it.role == Role::InPlace));
+            || (part == Part::Claim && self.has_written_sign()?);
         Ok(Finding::new(record, if is_dead { Verdict::Dead } else { Verdict::Unknown }))
+    }
+
+    fn has_written_sign(&self) -> io::Result<bool> {
+        for sign in self.disk.extras()?.into_iter().filter(|it| it.role == Role::InPlace) {
+            if read(self.disk, Part::Extra(sign))?.is_some_and(|it| it.kind != Kind::Incomplete) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -1,13 +1,13 @@
 //! Removing what dead authors left.
 //!
-//! An extra has a name of its own, so it is simply removed. The claim's name is reused, so two
-//! breakers must not both act on one verdict: a local claim is removed under its own lock, and
-//! any other under a break file.
+//! A local file is removed under its own lock. Any other extra has a name of its own, so it is
+//! simply removed. The claim's name is reused, so two breakers must not both act on one verdict:
+//! any other claim is removed under a break file.
 
 use std::io::ErrorKind;
 
-use super::attempt::{Attempt, RETRIES, has_nonce};
-use super::disk::{Author, Disk, Obstacle, Stop, is_full};
+use super::attempt::{Attempt, has_nonce};
+use super::disk::{Author, Disk, Obstacle, RETRIES, Stop, is_full};
 use super::judge::{Finding, Verdict};
 use super::record::{Kind, Nonce};
 use crate::file::part::{Extra, Part, Role};
@@ -55,10 +55,13 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
         found.ensure_dead(Part::Claim)?;
         let (disk, record) = (self.disk(), &found.record);
         match (record.kind, record.nonce) {
-            (Kind::Local, _) => self.remove_judged(&found),
+            (Kind::Local, _) => self.remove_judged(Part::Claim, &found),
             (Kind::Remote, Some(nonce)) => {
                 self.alone(|| self.remove_with_nonce(nonce))?;
-                if !record.is_in_batch && found.witness.is_some() {
+                // A reader can die with two claims, and the second could not be judged later.
+                let is_last =
+                    record.mode == Mode::Exclusive || disk.remove(Role::Reader.of(nonce)).is_ok();
+                if is_last && !record.is_in_batch && found.witness.is_some() {
                     disk.remove_witness(record);
                 }
                 Ok(())
@@ -70,7 +73,7 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
                     match self.judge.judge(Part::Claim).map_err(Part::Claim.failed())? {
                         Some(again) if again.record.kind == Kind::Incomplete => {
                             again.ensure_dead(Part::Claim)?;
-                            self.remove_judged(&again)
+                            self.remove_judged(Part::Claim, &again)
                         }
                         _ => Ok(()),
                     }
@@ -79,21 +82,20 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
         }
     }
 
-    /// Whoever has a local claim locked may remove its name, and nobody else.
-    fn remove_judged(&self, found: &Finding<D>) -> Result<(), Stop> {
+    /// Whoever has a local file locked may remove its name, and nobody else.
+    fn remove_judged(&self, part: Part, found: &Finding<D>) -> Result<(), Stop> {
         let disk = found.beneath.as_ref().unwrap_or(self.disk());
         let remove = || {
-            let Some(claim) = &found.witness else { return disk.remove(Part::Claim) };
-            if disk.try_lock(claim, Mode::Exclusive)? != Flock::Taken {
+            let Some(file) = &found.witness else { return disk.remove(part) };
+            if disk.try_lock(file, Mode::Exclusive)? != Flock::Taken {
                 return Err(ErrorKind::WouldBlock.into());
             }
-            let is_named = disk.leads_to(Part::Claim, claim);
-            let removed =
-                is_named.and_then(|is| if is { disk.remove(Part::Claim) } else { Ok(()) });
-            disk.unlock(claim);
+            let is_named = disk.leads_to(part, file);
+            let removed = is_named.and_then(|is| if is { disk.remove(part) } else { Ok(()) });
+            disk.unlock(file);
             removed
         };
-        remove().map_err(Part::Claim.failed())
+        remove().map_err(part.failed())
     }
 
     fn remove_with_nonce(&self, nonce: Nonce) -> Result<(), Stop> {
@@ -146,10 +148,7 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
         let mut extras = self.disk().extras().map_err(Part::Claim.failed())?;
         extras.retain(|extra| extra.nonce != self.author.nonce());
         for &extra in extras.iter().filter(|extra| extra.role == Role::Break) {
-            self.remove_extra(extra).map_err(|stop| match stop {
-                Stop::Blocked(Obstacle::Live(_)) => Obstacle::Passing.into(),
-                other => other,
-            })?;
+            self.remove_busy_extra(extra)?;
         }
         extras.retain(|extra| extra.role == Role::InPlace);
         Ok(extras)
@@ -169,12 +168,23 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
         }
     }
 
+    /// For an extra that stays locked for only a few system calls.
+    pub(super) fn remove_busy_extra(&self, extra: Extra) -> Result<(), Stop> {
+        self.remove_extra(extra).map_err(|stop| match stop {
+            Stop::Blocked(Obstacle::Live(_)) => Obstacle::Passing.into(),
+            other => other,
+        })
+    }
+
     /// Succeeds if the extra is gone. A draft goes unless its author is known to live.
     fn remove_extra(&self, extra: Extra) -> Result<(), Stop> {
         let part = Part::Extra(extra);
         let Some(found) = self.judge.judge(part).map_err(part.failed())? else { return Ok(()) };
         if extra.role != Role::Draft {
             found.ensure_dead(part)?;
+            if found.record.kind != Kind::Remote {
+                return self.remove_judged(part, &found);
+            }
         } else if found.verdict == Verdict::Live {
             return Ok(());
         }
