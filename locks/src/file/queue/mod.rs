@@ -6,6 +6,8 @@ pub(crate) mod deadlock;
 mod gate;
 mod per_process;
 mod position;
+#[cfg(test)]
+mod simulation;
 pub(super) mod ticket;
 pub(super) mod timer;
 pub(super) mod waiter;
