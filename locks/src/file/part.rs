@@ -116,3 +116,6 @@ pub(super) fn companion(sentinel: &str, suffix: &str) -> String {
         [&digest(sentinel), suffix].concat()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -222,3 +222,6 @@ pub(in crate::file) fn bounded(value: &str, bytes: usize) -> Cow<'_, str> {
     }
     clip(&Printable(value).to_string(), bytes).to_owned().into()
 }
+
+#[cfg(test)]
+mod tests;

@@ -237,3 +237,6 @@ fn parse_edge(line: &str) -> Option<(TicketName, Edge)> {
     let steps = steps.parse::<u8>().ok().filter(|steps| *steps < MOST_STEPS)? + 1;
     Some((TicketName::parse(waiter)?, Edge { holder: TicketName::parse(holder)?, steps, member }))
 }
+
+#[cfg(test)]
+mod tests;
