@@ -125,7 +125,8 @@ pub(in crate::file) struct Record {
 impl Record {
     /// Never fails: what cannot be read is missing.
     pub(in crate::file) fn parse(bytes: &[u8], is_writable: bool) -> Self {
-        let text = String::from_utf8_lossy(bytes);
+        let text =
+            String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
         // A line without its newline may be cut, and half a pid is someone else's.
         let mut lines = text[..text.rfind('\n').map_or(0, |last| last + 1)].lines();
         let version = lines.next().and_then(|line| line.strip_prefix(HEADER));

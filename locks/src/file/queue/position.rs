@@ -21,11 +21,20 @@ pub(super) trait Tickets {
     fn remove(&self, ticket: TicketName);
 }
 
+/// Two of the earlier tickets, as they were at the last listing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Ahead {
+    /// The one that we follow.
+    nearest: TicketName,
+    /// If it still waits when the nearest has gone, it has been overtaken.
+    oldest: TicketName,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
     /// It has to be looked up.
     Unknown,
-    Behind(TicketName),
+    Behind(Ahead),
     /// The writer that we followed has gone, which nearly always makes us first. Trying at
     /// once keeps the listing out of the handover.
     LikelyFirst,
@@ -44,17 +53,25 @@ impl Position {
         let is_writer = |ticket: TicketName| ticket.mode == Mode::Exclusive;
         match *self {
             Self::First => return None,
-            Self::Behind(ahead) if has_left && is_writer(ahead) && is_writer(ours) => {
+            Self::Behind(Ahead { nearest, oldest })
+                if has_left
+                    && is_writer(nearest)
+                    && is_writer(ours)
+                    && (oldest == nearest || !tickets.is_fresh(oldest)) =>
+            {
                 *self = Self::LikelyFirst;
                 return None;
             }
-            Self::Behind(ahead) if !has_left && tickets.is_fresh(ahead) => return None,
+            Self::Behind(ahead) if !has_left && tickets.is_fresh(ahead.nearest) => return None,
             _ => {}
         }
         let mut earlier = tickets.list();
         earlier.retain(|other| *other < ours && (is_writer(*other) || is_writer(ours)));
-        let found = earlier.into_iter().rev().find_map(|it| Some((it, running(tickets, it)?)));
-        *self = found.as_ref().map_or(Self::First, |(ahead, _)| Self::Behind(*ahead));
+        let found = earlier.iter().rev().find_map(|&it| Some((it, running(tickets, it)?)));
+        *self = found.as_ref().map_or(Self::First, |&(nearest, _)| {
+            let oldest = earlier.iter().find(|it| **it == nearest || tickets.is_fresh(**it));
+            Self::Behind(Ahead { nearest, oldest: *oldest.unwrap_or(&nearest) })
+        });
         found.and_then(|(_, witness)| witness)
     }
 }

@@ -173,6 +173,14 @@ fn crlf_line_ends_change_nothing() {
     }
 }
 
+/// Taking it for incomplete would let the disk's own side remove a remote claim by its lock.
+#[test]
+fn a_byte_order_mark_changes_nothing() {
+    for text in FROZEN {
+        assert_eq!(parse(&format!("\u{feff}{text}")), parse(text));
+    }
+}
+
 #[test]
 fn a_record_cut_anywhere_is_incomplete_and_shows_no_half_value() {
     for text in FROZEN {

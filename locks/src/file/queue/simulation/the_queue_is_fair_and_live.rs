@@ -36,6 +36,15 @@ fn without_faults_the_first_to_come_is_the_first_served() {
 }
 
 #[test]
+fn whatever_fails_nobody_starves() {
+    for has_clients_afar in [false, true] {
+        assert_always(has_clients_afar, EVERY_FAULT, |plan, outcome| {
+            outcome.overtakers_beyond_faults <= plan.writers + plan.readers
+        });
+    }
+}
+
+#[test]
 fn neither_side_starves_the_other_and_readers_still_share() {
     for (writers, readers) in [(1, 8), (8, 1)] {
         let plan = Plan {
