@@ -9,4 +9,5 @@ fn update(tree: Guard<'_, Worktree>, repo: &Repo) {
     send(tree.into_lock_async(repo.reference("refs/heads/main"))); //~ ERROR cannot leave its thread
 }
 
+//~ NO SNAPSHOT
 fn main() {}
