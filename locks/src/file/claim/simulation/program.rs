@@ -62,7 +62,7 @@ fn next_signer<'a>(
 }
 
 fn rest(disk: &Folder<'_>, stop: Option<&Stop>) -> Option<()> {
-    disk.replay.remember(|memory| memory.flock = None);
+    disk.replay.remember(|memory| (memory.flock, memory.is_further_reader) = (None, false));
     let is_unfinished = matches!(stop, Some(Stop::Blocked(Obstacle::Passing)));
     disk.replay.ask(Call::Rest { is_unfinished }).ok().map(drop)
 }

@@ -25,7 +25,7 @@ pub(super) struct Memory {
     /// The answer to this attempt's try for the sentinel.
     pub(super) flock: Option<Flock>,
     open_files: u16,
-    is_further_reader: bool,
+    pub(super) is_further_reader: bool,
     is_breaking: bool,
     is_refused: bool,
     last_read: Option<Text>,
