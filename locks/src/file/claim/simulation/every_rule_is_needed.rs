@@ -216,3 +216,10 @@ fn a_holder_without_a_claim_is_only_as_safe_as_released_mkit() {
     assert_leads_to(TwoHolders, &Scenario::new(&[DISK, MOUNT_A], FULL));
     assert_leads_to(TwoHolders, &Scenario::new(&[reader, MOUNT_A], CALM));
 }
+
+/// Only its mode tells a local claim that is still empty from a remote one that a power cut emptied.
+#[test]
+fn an_empty_local_claim_made_writable_can_be_lost_to_a_machine_that_has_restarted() {
+    let faults = Faults { mode_changes: 1, ..REBOOT };
+    assert_leads_to(TwoHolders, &Scenario::new(&[OTHER.dying(), OTHER, DISK], faults));
+}

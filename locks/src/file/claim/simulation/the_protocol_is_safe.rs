@@ -4,7 +4,8 @@
 
 use super::scenario::{
     Actor, BATCH, CALM, CLONE, DISK, Deletion, ERROR, FULL, Faults, Job, KILL, Keeper, MKIT,
-    MOUNT_A, MOUNT_B, NO_FLOCK, OTHER, Prepared, REBOOT, Scenario, TICKET, Temp, VOID, WINDOWS,
+    MOUNT_A, MOUNT_B, Machine, NO_FLOCK, OTHER, Prepared, REBOOT, Scenario, TICKET, Temp, VOID,
+    WINDOWS,
 };
 use super::search::{explore, sample};
 use crate::testing::is_long;
@@ -178,6 +179,10 @@ fn seeded_runs_of_larger_casts() {
             deletion: (random.u8(..4) == 0).then_some(Deletion::Sentinel),
             ..CALM
         };
+        // Together these two are a known limit, which `every_rule_is_needed` shows.
+        let has_others = cast.iter().any(|actor| actor.machine == Machine::Other);
+        let mode_changes = if has_others && faults.reboots > 0 { 0 } else { faults.mode_changes };
+        let faults = Faults { mode_changes, ..faults };
         let sampled = sample(&Scenario::new(&cast, faults), 100, random);
         moves += sampled.unwrap_or_else(|found| panic!("seed {seed}: {found}"));
     }

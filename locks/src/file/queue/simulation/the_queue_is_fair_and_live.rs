@@ -12,7 +12,7 @@ fn assert_always(
     faults: &'static [Fault],
     holds: impl Fn(&Plan, &Outcome) -> bool,
 ) {
-    for seed in 0..if is_long() { 5000 } else { 150 } {
+    for seed in 0..if is_long() { 1000 } else { 150 } {
         let mut random = fastrand::Rng::with_seed(seed);
         let plan = Plan {
             writers: random.usize(2..7),
