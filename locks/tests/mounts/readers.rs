@@ -39,6 +39,8 @@ fn a_waiting_writer_goes_before_a_later_reader() {
     let (first, latecomers) = (share.ways[0].worker(), share.workers());
     for (way, writer) in share.ways.iter().zip(share.workers()) {
         first.read(NOW).unwrap();
+        // NFS 3 cannot see a second change to a folder within one tick of the server's clock.
+        std::thread::sleep(FUTILE);
         writer.start_waiting();
         eventually("the writer has a ticket", || share.has_a_waiter());
         for late in &latecomers {
