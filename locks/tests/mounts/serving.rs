@@ -1,6 +1,7 @@
 //! Servers and local commands detect each other.
 
 use crate::share::{Share, Way};
+use crate::support::eventually;
 use crate::worker::Worker;
 
 #[track_caller]
@@ -32,7 +33,8 @@ fn a_second_server_starts_beside_the_first_and_does_not_sweep() {
             assert!(first.serve(), "the only server should sweep, on {way:?}");
             assert!(!second.serve(), "it swept under the server on {way:?}");
             first.release();
-            assert!(first.sees_a_server(), "the second server is still up");
+            // An SMB client remembers for a second that the further readers' folder was absent.
+            eventually("the second server was seen", || first.sees_a_server());
             second.release();
         }
     }

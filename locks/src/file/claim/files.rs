@@ -155,7 +155,8 @@ impl Files {
             };
             match created {
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-                    let kind = unless_gone(dir.metadata(folder))?.map(|found| found.kind);
+                    // Fresh, or a client that remembers a removed folder would never create it.
+                    let kind = unless_gone(dir.fresh_metadata(folder))?.map(|found| found.kind);
                     if kind.is_some_and(|kind| kind != FileKind::Folder) {
                         let text = format!("`{}` must be a folder", folder.display());
                         return Err(io::Error::other(text));
@@ -223,7 +224,12 @@ impl Disk for Files {
     }
 
     fn link(&self, from: Part, to: Part) -> io::Result<()> {
-        self.open.dir.link(&self.relative(from), &self.relative(to))
+        let linked = self.open.dir.link(&self.relative(from), &self.relative(to));
+        if linked.is_err() && self.mount().is_smb {
+            // The client refuses a name that it saw within the last second, until it is made to ask.
+            let _ = self.open.dir.fresh_metadata(&self.relative(to));
+        }
+        linked
     }
 
     fn rename(&self, from: Part, to: Part) -> io::Result<()> {
