@@ -1,6 +1,6 @@
 //! Kills at random moments never give two holders, and never wedge the lock.
 //!
-//! `MKIT_LOCKS_KILLS` sets their number, and `--nocapture` shows the counts.
+//! `MKIT_LOCKS_KILLS` sets their number.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -18,7 +18,7 @@ const JOURNAL: &str = ".mkit/journal";
 pub(crate) fn work(root: &Path, lock: &str, worker: i32) -> ! {
     let mut journal = File::options().append(true).open(root.join(JOURNAL)).unwrap();
     // Short holds leave room for kills in the protocol, and long ones for kills of a holder.
-    for millis in [0, 1, 0, 20].into_iter().cycle() {
+    for millis in [20, 0, 1, 0].into_iter().cycle() {
         let _held = take(root, lock, LONG).unwrap();
         journal.write_all(&worker.to_le_bytes()).unwrap();
         std::thread::sleep(Duration::from_millis(millis));
@@ -58,7 +58,9 @@ pub(crate) fn storm(scratch: &Scratch, roles: &[(System, &str)]) {
     workers.into_iter().for_each(|(_, actor)| actor.kill());
 
     let (holds, killed_while_holding) = audit(&fs::read(&journal).unwrap(), &is_reader);
-    println!("{kills} kills, {killed_while_holding} of them of a holder, and {holds} holds");
+    let counts = format!("{kills} kills, {killed_while_holding} of a holder, among {holds} holds");
+    #[expect(clippy::explicit_write, reason = "`println!` would be captured")]
+    writeln!(std::io::stdout(), "{counts}").unwrap();
     assert!(killed_while_holding > 0 || kills < 200, "the storm never hit a holder");
 }
 
