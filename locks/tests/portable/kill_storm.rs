@@ -55,11 +55,13 @@ pub(crate) fn storm(scratch: &Scratch, roles: &[(System, &str)]) {
         let before = length();
         eventually("the lock is taken again", || length() > before + 4);
     }
-    workers.into_iter().for_each(|(_, actor)| actor.kill());
+    for (_, actor) in workers {
+        actor.kill();
+    }
 
     let (holds, killed_while_holding) = audit(&fs::read(&journal).unwrap(), &is_reader);
     let counts = format!("{kills} kills, {killed_while_holding} of a holder, among {holds} holds");
-    #[expect(clippy::explicit_write, reason = "`println!` would be captured")]
+    // `println!` would be captured.
     writeln!(std::io::stdout(), "{counts}").unwrap();
     assert!(killed_while_holding > 0 || kills < 200, "the storm never hit a holder");
 }

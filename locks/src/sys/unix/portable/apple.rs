@@ -2,8 +2,8 @@
 
 use std::ffi::CStr;
 
-pub(in crate::sys) use super::bsd::mount;
-use super::bsd::{sysctl, text_of};
+use super::mounts::text_of;
+use super::sysctl::sysctl;
 use crate::sys::Process;
 
 /// Differs after each restart. A sandbox may hide it.

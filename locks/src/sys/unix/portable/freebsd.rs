@@ -1,7 +1,7 @@
 //! What FreeBSD says of itself.
 
-pub(in crate::sys) use super::bsd::mount;
-use super::bsd::{sysctl, text_of};
+use super::mounts::text_of;
+use super::sysctl::sysctl;
 use crate::sys::Process;
 
 /// Differs after each restart.

@@ -1,16 +1,31 @@
-//! Any Unix but Linux. `facts` has what each one says of the machine and its mounts.
+//! Any Unix but Linux. `facts` and `mounts` have what each one says of itself.
 //!
 //! `--cfg mkit_locks_portable` selects it on Linux too, so that it can be tested there.
 
-#[cfg(target_vendor = "apple")]
-mod apple;
-#[cfg(any(target_vendor = "apple", target_os = "freebsd"))]
-mod bsd;
-#[cfg(target_os = "freebsd")]
-mod freebsd;
 mod kernel_locks;
-#[cfg(not(any(target_vendor = "apple", target_os = "freebsd", target_os = "linux")))]
-mod unknown;
+
+cfg_select! {
+    target_os = "linux" => {
+        use super::linux::{self as facts, self as mounts};
+    }
+    target_vendor = "apple" => {
+        mod apple;
+        mod mounts;
+        mod sysctl;
+        use apple as facts;
+    }
+    target_os = "freebsd" => {
+        mod freebsd;
+        mod mounts;
+        mod sysctl;
+        use freebsd as facts;
+    }
+    _ => {
+        mod mounts;
+        mod other;
+        use other as facts;
+    }
+}
 
 use std::io;
 use std::os::fd::BorrowedFd;
@@ -22,18 +37,10 @@ use rustix::process::{Pid, test_kill_process};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::Dir;
-#[cfg(target_os = "linux")]
-use super::linux as facts;
-use crate::sys::{Metadata, Process};
-#[cfg(target_vendor = "apple")]
-use apple as facts;
-pub(super) use facts::mount;
+use crate::sys::{Access, Metadata, Process};
 pub(crate) use facts::{boot_id, pid_namespace};
-#[cfg(target_os = "freebsd")]
-use freebsd as facts;
 pub(crate) use kernel_locks::KernelLocks;
-#[cfg(not(any(target_vendor = "apple", target_os = "freebsd", target_os = "linux")))]
-use unknown as facts;
+pub(super) use mounts::mount;
 
 /// POSIX has no rename that refuses to replace.
 pub(super) fn rename_new(_dir: &Dir, _from: &Path, _to: &Path) -> io::Result<()> {
@@ -42,7 +49,7 @@ pub(super) fn rename_new(_dir: &Dir, _from: &Path, _to: &Path) -> io::Result<()>
 
 /// Opening a file is the one call that makes an NFS client ask its server.
 pub(super) fn fresh_metadata(dir: &Dir, path: &Path) -> io::Result<Metadata> {
-    let opened = dir.open_file(path, crate::sys::Access::Read);
+    let opened = dir.open_file(path, Access::Read);
     opened.map(|file| *file.metadata()).or_else(|_| dir.metadata(path))
 }
 
