@@ -46,14 +46,14 @@ pub(crate) fn storm(scratch: &Scratch, roles: &[(System, &str)]) {
     for kill in 0..kills {
         let scattered = kill.wrapping_mul(0x9e37_79b9) >> 16;
         std::thread::sleep(Duration::from_micros((scattered % 3000).into()));
-        // Half of the kills aim at whoever held the lock last. The others fall on anyone.
-        let last = last_worker(&journal).filter(|_| kill % 2 == 0);
+        // Half of the kills aim at a holder. The others fall on anyone, in any step.
+        let last = (kill % 2 == 0).then(|| next_holder(&journal));
         let holder = workers.iter().position(|(worker, _)| Some(*worker) == last);
         let victim = holder.unwrap_or(scattered as usize % roles.len());
         workers.remove(victim).1.kill();
         workers.insert(victim, hire(roles[victim]));
         let before = length();
-        eventually("the lock is taken again", || length() > before + 4);
+        eventually("the lock is taken again", || length() > before);
     }
     for (_, actor) in workers {
         actor.kill();
@@ -63,11 +63,16 @@ pub(crate) fn storm(scratch: &Scratch, roles: &[(System, &str)]) {
     let counts = format!("{kills} kills, {killed_while_holding} of a holder, among {holds} holds");
     // `println!` would be captured.
     writeln!(std::io::stdout(), "{counts}").unwrap();
-    assert!(killed_while_holding > 0 || kills < 200, "the storm never hit a holder");
+    assert!(killed_while_holding > 0, "the storm never hit a holder");
 }
 
-fn last_worker(journal: &Path) -> Option<i32> {
-    Some(i32::from_le_bytes(*fs::read(journal).unwrap().last_chunk()?).abs())
+fn next_holder(journal: &Path) -> i32 {
+    let mut last = 0;
+    eventually("someone holds the lock", || {
+        last = fs::read(journal).unwrap().last_chunk().map_or(0, |it| i32::from_le_bytes(*it));
+        last > 0
+    });
+    last
 }
 
 /// Panics if anyone entered during a hold that should have kept them out.
