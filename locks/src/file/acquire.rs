@@ -10,7 +10,8 @@ use super::hold::{Fingerprint, Hold};
 use super::lock_file::LockFile;
 use super::options::{Mode, Options};
 use super::queue::timer::Alarm;
-use super::take::{Progress, Request, Wait};
+use super::take::{Progress, Request};
+use super::wait::Wait;
 use crate::error::Error;
 
 /// What a request needs to know of the thread or task that makes it.

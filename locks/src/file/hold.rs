@@ -8,6 +8,7 @@ use super::claim::disk::Disk;
 use super::claim::files::Files;
 use super::claim::record::Nonce;
 use super::claim::witness::Witness;
+use super::inspect::clear;
 use super::part::Part;
 use super::queue::ticket;
 use crate::error::Error;
@@ -115,6 +116,13 @@ impl Drop for Hold {
         let claim = self.claim.take().and_then(|claim| Arc::into_inner(claim.file?));
         claim.iter().filter(|_| !is_passed_on).for_each(sys::File::unlock);
         self.witness = None;
+        if is_passed_on && sentinel.is_none() {
+            // Whoever has the sentinel may be no child of ours, and another machine could not tell.
+            drop(claim);
+            if self.files.open.dir.metadata(&self.files.relative(Part::Sentinel)).is_ok() {
+                let _ = clear::dead_files(&self.files);
+            }
+        }
         if self.has_queue {
             ticket::tidy(&self.files);
         }

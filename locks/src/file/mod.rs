@@ -11,3 +11,5 @@ pub(crate) mod options;
 mod part;
 pub(crate) mod queue;
 mod take;
+mod target;
+mod wait;

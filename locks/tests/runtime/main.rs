@@ -13,6 +13,8 @@ mod containers;
 mod deadlocks;
 #[cfg(target_os = "linux")]
 mod descriptors;
+#[cfg(target_os = "linux")]
+mod edge_cases;
 mod errors;
 mod file_names;
 #[cfg(target_os = "linux")]

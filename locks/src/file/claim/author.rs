@@ -154,7 +154,9 @@ impl Author<Files> for Signer<'_> {
         kind: Kind,
         sentinel: Option<&sys::File>,
     ) -> io::Result<()> {
-        file.write(self.render(files, file, kind, sentinel).as_bytes())
+        let record = self.render(files, file, kind, sentinel);
+        self.requester.witness().map_or(Ok(()), |witness| witness.mark_as_named())?;
+        file.write(record.as_bytes())
     }
 
     fn place_prepared(&self, files: &Files) -> Option<io::Result<Arc<sys::File>>> {

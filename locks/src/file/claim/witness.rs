@@ -1,5 +1,6 @@
 //! The file on a local disk that the author of a remote claim keeps locked while it lives.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -17,7 +18,15 @@ const PREFIX: &str = "mkit-locks-";
 const REUSE_FOR: Duration = Duration::from_secs(1);
 /// A crash can leave a witness that no claim names. Removing one never gives two holders.
 const SWEEP_AFTER: Duration = Duration::from_hours(24 * 30);
+/// A witness of this length says that no claim names it: it is a waiter's, or a spare.
+const UNNAMED_LENGTH: u64 = 1;
+/// Well past [`REUSE_FOR`], so that no spare is swept from under its owner.
+const SWEEP_UNNAMED_AFTER: Duration = Duration::from_secs(10);
 const SWEEP_ONE_IN: u128 = 16;
+
+/// The part of a witness's name that differs after each restart.
+static BOOT: LazyLock<String> =
+    LazyLock::new(|| digest(&machine::boot_id().unwrap_or_default())[..8].to_owned());
 
 /// A temporary folder on a local disk.
 #[derive(Debug)]
@@ -87,6 +96,7 @@ pub(in crate::file) struct Witness {
     folder: Arc<OpenDir>,
     /// Waiters sleep on it, and would miss a release if it were locked again at once.
     may_be_reused: bool,
+    is_named: AtomicBool,
 }
 
 impl Witness {
@@ -95,13 +105,29 @@ impl Witness {
         // `try_lock`, here and below: after a `fork`, the mutex's owner may not exist.
         let spare = folder.spare_witness.0.try_lock().ok().and_then(|mut spare| spare.take());
         let reuse = |entry: Arc<Entry>| {
-            let is_usable = entry.pid == std::process::id() && entry.created.elapsed() < REUSE_FOR;
-            let file = open_in(entry.shelf, &entry.name, &entry.identity).filter(|_| is_usable)?;
-            matches!(file.try_lock(Mode::Exclusive), Ok(Flock::Taken)).then_some((entry, file))
+            let file = open_in(entry.shelf, &entry.name, &entry.identity, Access::Write)?;
+            let is_taken = matches!(file.try_lock(Mode::Exclusive), Ok(Flock::Taken));
+            (is_taken && entry.created.elapsed() < REUSE_FOR).then_some((entry, file))
         };
-        let (entry, file) = (spare.filter(|_| !is_contended).and_then(reuse))
-            .or_else(|| shelves().iter().find_map(|shelf| create(shelf, &folder.path)))?;
-        Some(Self { entry, file, folder: Arc::clone(folder), may_be_reused: !is_contended })
+        let spare =
+            spare.filter(|it| !is_contended && it.pid == std::process::id()).and_then(reuse);
+        let is_named = spare.is_none() && !is_contended;
+        let (entry, file) =
+            spare.or_else(|| shelves().iter().find_map(|shelf| create(shelf, &folder.path)))?;
+        if is_contended {
+            let _ = file.std().set_len(UNNAMED_LENGTH);
+        }
+        let (folder, is_named) = (Arc::clone(folder), is_named.into());
+        Some(Self { entry, file, folder, may_be_reused: !is_contended, is_named })
+    }
+
+    /// Keeps it from an early sweep. This must come before any record but a ticket names it.
+    pub(super) fn mark_as_named(&self) -> io::Result<()> {
+        if !self.is_named.load(Ordering::Relaxed) {
+            self.file.std().set_len(0)?;
+            self.is_named.store(true, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     pub(super) fn name(&self) -> &str {
@@ -126,6 +152,8 @@ impl Drop for Witness {
             if let (true, Ok(mut spare)) =
                 (self.may_be_reused, self.folder.spare_witness.0.try_lock())
             {
+                // The program may end without dropping its folder.
+                let _ = self.file.std().set_len(UNNAMED_LENGTH);
                 *spare = Some(Arc::clone(&self.entry));
             }
         }
@@ -134,10 +162,8 @@ impl Drop for Witness {
 
 /// The start of the name of every witness for `folder`, and of those made since this machine started.
 fn name_starts(folder: &Path) -> (String, String) {
-    static BOOT: LazyLock<String> =
-        LazyLock::new(|| digest(&machine::boot_id().unwrap_or_default()));
     let of_folder = format!("{PREFIX}{}-", &digest(&folder.to_string_lossy())[..8]);
-    let of_boot = format!("{of_folder}{}-", &BOOT[..8]);
+    let of_boot = format!("{of_folder}{}-", *BOOT);
     (of_folder, of_boot)
 }
 
@@ -149,7 +175,7 @@ fn is_witness_name(name: &str) -> bool {
 fn create(shelf: &'static Shelf, folder: &Path) -> Option<(Arc<Entry>, sys::File)> {
     let (dir, nonce) = (sys::Dir::open(&shelf.path).ok()?, Nonce::fresh().ok()?);
     let name = format!("{}{nonce}", name_starts(folder).1);
-    let file = dir.create_file(name.as_ref(), Rights::ReadOnly).ok()?;
+    let file = dir.create_file(name.as_ref(), Rights::Creator).ok()?;
     let (identity, pid) = (identity(shelf.volume, &file), std::process::id());
     let entry =
         Entry { shelf, name, identity, created: Instant::now(), pid, is_needed: false.into() };
@@ -173,20 +199,26 @@ fn witnesses_in(dir: &sys::Dir) -> Vec<String> {
 }
 
 fn sweep(dir: &sys::Dir) {
-    for name in witnesses_in(dir).iter().map(Path::new) {
-        let is_old =
-            |found: sys::Metadata| found.modified.elapsed().is_ok_and(|it| it > SWEEP_AFTER);
+    for name in witnesses_in(dir) {
+        // A power cut can undo a change of length.
+        let (is_of_this_boot, name) = (name.contains(&format!("-{}-", *BOOT)), Path::new(&name));
+        let is_due = || {
+            dir.metadata(name).is_ok_and(|found| {
+                let is_unnamed = is_of_this_boot && found.len == UNNAMED_LENGTH;
+                let longest = if is_unnamed { SWEEP_UNNAMED_AFTER } else { SWEEP_AFTER };
+                found.modified.elapsed().is_ok_and(|age| age > longest)
+            })
+        };
         let is_free = |file: sys::File| matches!(file.try_lock(Mode::Shared), Ok(Flock::Taken));
-        if dir.metadata(name).is_ok_and(is_old)
-            && dir.open_file(name, Access::Read).is_ok_and(is_free)
-        {
+        // Its owner may have made a claim, and died, since the first look.
+        if is_due() && dir.open_file(name, Access::Read).is_ok_and(is_free) && is_due() {
             let _ = dir.remove_file(name);
         }
     }
 }
 
-fn open_in(shelf: &Shelf, name: &str, expected: &str) -> Option<sys::File> {
-    let file = sys::Dir::open(&shelf.path).ok()?.open_file(name.as_ref(), Access::Read).ok()?;
+fn open_in(shelf: &Shelf, name: &str, expected: &str, access: Access) -> Option<sys::File> {
+    let file = sys::Dir::open(&shelf.path).ok()?.open_file(name.as_ref(), access).ok()?;
     (identity(shelf.volume, &file) == expected).then_some(file)
 }
 
@@ -195,9 +227,9 @@ pub(super) fn find(record: &Record) -> Option<(sys::File, PathBuf)> {
     let name =
         Some([PREFIX, record.witness.as_ref()?].concat()).filter(|it| is_witness_name(it))?;
     let identity = record.identity.as_ref()?;
-    shelves()
-        .iter()
-        .find_map(|shelf| Some((open_in(shelf, &name, identity)?, shelf.path.join(&name))))
+    shelves().iter().find_map(|shelf| {
+        Some((open_in(shelf, &name, identity, Access::Read)?, shelf.path.join(&name)))
+    })
 }
 
 /// Whether this machine was using a lock in `folder` when it last went down.

@@ -1,10 +1,11 @@
 //! What a waiter can tell about the lock that it did not get.
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::holder::{Holder, is_our_ancestor, rounded};
+use super::holder::{Holder, our_ancestors, rounded};
 use super::survey::{Seen, claims_of};
 use crate::file::claim::disk::Obstacle;
 use crate::file::claim::files::Files;
@@ -34,6 +35,7 @@ pub struct Contention {
     pub holder_is_parent: bool,
     /// The file that a person may remove, once sure that no process uses the lock.
     pub removable: Option<PathBuf>,
+    holder_is_us: bool,
     /// Set while the kernel may know more.
     ask_kernel: Option<Files>,
 }
@@ -52,7 +54,15 @@ impl Contention {
         };
         let mut claims: Vec<_> = claims_of(files).filter(is_in_the_way).collect();
         claims.sort_by_key(|seen| seen.verdict != Verdict::Live);
-        let named = claims.iter().find(|seen| seen.record.pid.is_some());
+        let ancestors = LazyCell::new(our_ancestors);
+        let is_one_of = |seen: &Seen, is_wanted: &dyn Fn(u32) -> bool| {
+            seen.verdict == Verdict::Live
+                && seen.record.pid.is_some_and(is_wanted)
+                && seen.record.shares_our_pids()
+        };
+        // Of several readers, a parent is the one that will never leave.
+        let parent = claims.iter().find(|seen| is_one_of(seen, &|pid| ancestors.contains(&pid)));
+        let named = parent.or_else(|| claims.iter().find(|seen| seen.record.pid.is_some()));
         let verified = named.is_some_and(|seen| seen.verdict == Verdict::Live);
         let unknown = claims.first().filter(|seen| seen.verdict == Verdict::Unknown);
         let removable = match obstacle {
@@ -61,16 +71,14 @@ impl Contention {
             Some(Obstacle::Sentinel) => None,
             _ => unknown.map(|seen| seen.part),
         };
-        let is_parent = |seen: &Seen| {
-            seen.record.shares_our_pids() && seen.record.pid.is_some_and(is_our_ancestor)
-        };
         Self {
             lock: files.lock.name.clone(),
             path: files.path_of(Part::Sentinel),
             waited,
             holder: named.map(Seen::holder),
             verified,
-            holder_is_parent: verified && named.is_some_and(is_parent),
+            holder_is_parent: parent.is_some(),
+            holder_is_us: named.is_some_and(|it| is_one_of(it, &|pid| pid == std::process::id())),
             removable: removable.map(|part| files.path_of(part)),
             ask_kernel: (!verified && removable.is_none()).then(|| files.clone()),
         }
@@ -84,7 +92,8 @@ impl Contention {
         };
         if let Some(lock) = self.ask_kernel.take().and_then(locker) {
             (self.holder, self.verified) = (Some(Holder::of_kernel_lock(lock)), true);
-            self.holder_is_parent = lock.pid.is_some_and(is_our_ancestor);
+            self.holder_is_parent = lock.pid.is_some_and(|pid| our_ancestors().contains(&pid));
+            self.holder_is_us = lock.pid == Some(std::process::id());
         }
         self
     }
@@ -120,6 +129,9 @@ impl Contention {
             None if known.holder_is_parent => f.write_str(
                 ". If the parent is waiting for this process, as it does for a hook, retrying \
                  cannot help: do this step once the parent has finished",
+            ),
+            None if known.holder_is_us => f.write_str(
+                ". Try again once another thread or task of this process has released it",
             ),
             None if known.holder.is_some_and(|holder| holder.is_stopped) => {
                 f.write_str(". Resume that process, or end it")

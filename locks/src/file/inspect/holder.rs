@@ -95,11 +95,11 @@ impl Holder {
     }
 }
 
-/// Whether the process with this pid started us, directly or through others.
-pub(super) fn is_our_ancestor(pid: u32) -> bool {
+/// The pids of the processes that started us, directly or through others.
+pub(super) fn our_ancestors() -> Vec<u32> {
     let parent_of = |pid: &u32| machine::process(*pid)?.parent;
     let ancestors = std::iter::successors(parent_of(&std::process::id()), parent_of);
-    ancestors.take(MOST_ANCESTORS).any(|ancestor| ancestor == pid)
+    ancestors.take(MOST_ANCESTORS).collect()
 }
 
 impl fmt::Display for Holder {

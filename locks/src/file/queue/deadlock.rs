@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use super::position::Tickets;
 use super::ticket::{Queue, Ticket};
 use super::waiter::TICK;
-
 use crate::file::claim::files::Files;
 use crate::file::claim::judge::{self, Judge, Verdict};
 use crate::file::claim::record::{MAX_RECORD_BYTES, bounded};
@@ -158,7 +157,6 @@ fn gather(files: &Files, held_as: Mode, ours: TicketName, edges: &mut Edges) -> 
     for name in waiters.filter(|name| name.is_holding && *name != ours) {
         let Ok(Some(found)) = Judge::onlooker(files).judge(Part::Ticket(name)) else { continue };
         // A dead waiter's report, or a stopped one's, is not kept true.
-
         if found.verdict == Verdict::Dead || !queue.is_fresh(name) {
             continue;
         }

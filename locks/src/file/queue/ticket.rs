@@ -140,7 +140,6 @@ impl Ticket {
                 return Err(io::ErrorKind::NotFound.into());
             }
             let touched = Instant::now();
-
             let file = (kind == Kind::Local).then(|| Arc::new(file));
             io::Result::Ok(Self { file, created: touched, record, touched })
         };

@@ -7,7 +7,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use super::per_process::{PerProcess, lock};
-use super::watch::IDLE_THREAD_LIFE;
+use super::watch::{IDLE_THREAD_LIFE, wake};
 
 static TIMER: PerProcess<Timer> = PerProcess::new();
 
@@ -64,7 +64,7 @@ impl Timer {
             if let Some(due) = state.alarms.first_entry().filter(|alarm| alarm.key().0 <= now) {
                 let waker = due.remove();
                 drop(state);
-                waker.wake();
+                wake(waker);
                 state = lock(&self.state);
                 continue;
             }

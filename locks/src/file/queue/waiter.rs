@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::deadlock::{Deadlock, Detector};
 use super::gate::{Allowance, Pass};
-use super::position::Position;
+use super::position::{Position, Tickets};
 use super::ticket::{self, LONGEST_PROMISE, Queue, SILENCE, Ticket};
 use super::watch::{Outcome, Purpose, Watch};
 use crate::file::claim::author::{Prepared, Requester};
@@ -72,7 +72,9 @@ impl Waiter {
         let now = u64::try_from(nanoseconds(SystemTime::now())).unwrap_or(0);
         // Clocks differ between machines, and can be set back.
         let ahead = ticket::list(&files);
-        let after_last = ahead.last().map_or(0, |last| last.number.saturating_add(1));
+        // A damaged ticket's number could leave none to draw after it.
+        let counts = |it: &&TicketName| it.number < now || Queue::of(&files).is_fresh(**it);
+        let after_last = ahead.iter().rfind(counts).map_or(0, |it| it.number.saturating_add(1));
         // One that holds locks has news of deadlocks to pass on.
         let extra_ticks = if is_holding { 0 } else { ahead.len() / WAITERS_PER_TICK };
         let absence = (TICK * extra_ticks.try_into().unwrap_or(u32::MAX)).min(LONGEST_PROMISE);
@@ -122,9 +124,9 @@ impl Waiter {
         self.allowance = self.pass.as_mut().map_or(before, |pass| pass.allowance(waker));
         if self.allowance == Allowance::Nothing {
             return false;
-        } else if std::mem::take(&mut self.lacks_helper) || self.allowance != before {
-            self.position = Position::Unknown;
         }
+        // Only a listing gives the file to watch.
+        let must_list = std::mem::take(&mut self.lacks_helper) || self.allowance != before;
         let outcome = self.watch.as_ref().and_then(|watch| watch.poll(waker));
         let has_left = matches!(outcome, Some(Outcome::Unlocked | Outcome::Won(_)));
         if let Some(outcome) = outcome {
@@ -137,7 +139,7 @@ impl Waiter {
         if !has_left || self.name.mode == Mode::Shared {
             self.keep_ticket(requester);
         }
-        self.update_position(has_left);
+        self.update_position(has_left, must_list);
         match self.position {
             Position::LikelyFirst => true,
             Position::First => has_left || !self.watch_holder(),
@@ -159,7 +161,7 @@ impl Waiter {
             self.ticket_due = Instant::now();
         }
         self.keep_ticket(requester);
-        self.update_position(false);
+        self.update_position(false, false);
         if self.position == Position::First
             && !self.watch_holder()
             && obstacle == Obstacle::Sentinel
@@ -191,9 +193,12 @@ impl Waiter {
         }
     }
 
-    fn update_position(&mut self, has_left: bool) {
+    fn update_position(&mut self, has_left: bool, must_list: bool) {
         let queue = Queue { files: &self.files, slack: self.slack };
         let before = self.position;
+        if must_list && before != Position::First {
+            self.position = Position::Unknown;
+        }
         if let Some(witness) = self.position.update(self.name, has_left, &queue) {
             self.start_watch(witness, Purpose::Listen);
         } else if self.position != before && self.position != Position::First {

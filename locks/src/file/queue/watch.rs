@@ -5,7 +5,8 @@
 
 use std::collections::VecDeque;
 use std::io::ErrorKind;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -38,6 +39,7 @@ pub(super) enum Outcome {
 pub(super) struct Watch {
     shared: Arc<Mutex<Shared>>,
     pub(super) file: FileId,
+    purpose: Purpose,
 }
 
 #[derive(Debug)]
@@ -65,6 +67,27 @@ struct PoolState {
     jobs: VecDeque<Job>,
     threads: usize,
     idle: usize,
+    /// Helpers that were called back, and may not have heard. The next to watch that file takes one over.
+    recalled: Vec<(FileId, Purpose, Weak<Mutex<Shared>>)>,
+}
+
+impl PoolState {
+    fn take_over(&mut self, file: FileId, purpose: Purpose, waker: &Waker) -> Option<Watch> {
+        let mut suitable = self.recalled.extract_if(.., |it| (it.0, it.1) == (file, purpose));
+        suitable.find_map(|(.., shared)| {
+            let shared = shared.upgrade()?;
+            let mut state = lock(&shared);
+            state.blocked?;
+            state.waker = Some(waker.clone());
+            drop(state);
+            Some(Watch { shared, file, purpose })
+        })
+    }
+}
+
+/// For the library's own threads, which other waiters depend on. A waker can panic once its executor is gone.
+pub(super) fn wake(waker: Waker) {
+    let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
 }
 
 impl Watch {
@@ -76,7 +99,10 @@ impl Watch {
         most_threads: usize,
     ) -> Option<Self> {
         let pool = POOL.get();
-        let mut state = lock(&pool.state);
+        let (mut state, id) = (lock(&pool.state), file.metadata().id);
+        if let Some(watch) = state.take_over(id, purpose, waker) {
+            return Some(watch);
+        }
         if state.idle <= state.jobs.len() {
             if state.threads >= most_threads {
                 return None;
@@ -87,7 +113,7 @@ impl Watch {
             (state.threads, state.idle) = (state.threads + 1, state.idle + 1);
         }
         let shared = Shared { waker: Some(waker.clone()), blocked: None, outcome: None };
-        let watch = Self { shared: Arc::new(shared.into()), file: file.metadata().id };
+        let watch = Self { shared: Arc::new(shared.into()), file: id, purpose };
         state.jobs.push_back(Job { file, purpose, shared: Arc::clone(&watch.shared) });
         drop(state);
         pool.has_job.notify_one();
@@ -110,8 +136,12 @@ impl Drop for Watch {
             file.unlock();
         }
         // The helper takes this mutex before it can go on, and so before it can end.
-        shared.blocked.into_iter().for_each(Blocker::interrupt);
+        let Some(helper) = shared.blocked else { return };
+        helper.interrupt();
         drop(shared);
+        let recalled = &mut lock(&POOL.get().state).recalled;
+        recalled.retain(|(.., shared)| shared.strong_count() > 0);
+        recalled.push((self.file, self.purpose, Arc::downgrade(&self.shared)));
     }
 }
 
@@ -162,6 +192,6 @@ impl Job {
             shared.outcome = Some(if is_taken { Outcome::Unlocked } else { Outcome::Failed });
         }
         drop(shared);
-        waker.into_iter().for_each(Waker::wake);
+        waker.into_iter().for_each(wake);
     }
 }
