@@ -1,7 +1,7 @@
 //! Opening a repository only when a lock is wanted.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Error, Repo};
 
@@ -27,13 +27,14 @@ use crate::{Error, Repo};
 pub struct LazyRepo {
     /// The common dir and the state dir.
     dirs: [PathBuf; 2],
-    repo: OnceLock<Repo>,
+    /// Clones share it, so the repository is opened once for all of them.
+    repo: Arc<OnceLock<Repo>>,
 }
 
 impl LazyRepo {
     /// Keeps the arguments for [`Repo::from_dirs`].
     pub fn new(common_dir: impl Into<PathBuf>, state_dir: impl Into<PathBuf>) -> Self {
-        Self { dirs: [common_dir.into(), state_dir.into()], repo: OnceLock::new() }
+        Self { dirs: [common_dir.into(), state_dir.into()], repo: Arc::default() }
     }
 
     /// The open repository. After a failure, the next call tries again.

@@ -143,7 +143,8 @@ impl<'a, Taken, Outer, On: Home> Guard<'a, Taken, Outer, On> {
 
     /// The open file of a lock that this guard [covers](Self::covers). Do not lock or unlock it.
     ///
-    /// That of an `existing` level is open for reading only.
+    /// That of an `existing` level is open for reading only. Any other is open for writing only
+    /// on Linux's SMB client, where closing a readable file can unlock it for other processes.
     ///
     /// # Errors
     /// [`Error::NotHeld`], or [`Error::InvalidName`].
