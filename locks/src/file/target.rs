@@ -1,6 +1,7 @@
 //! The lock that a request is at, and keeping its sentinel open.
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 use super::claim::disk::{Obstacle, is_forbidden};
 use super::claim::files::Files;
@@ -38,6 +39,13 @@ impl Target {
 
     pub(super) fn reopen(&mut self) -> Result<sys::File, Error> {
         self.files.follow_to_sentinel().map_err(|cause| self.files.error(Part::Sentinel, cause))
+    }
+
+    /// The same lock in the folder that has taken this one's place, if one has.
+    pub(super) fn successor(&self) -> Option<Self> {
+        let Files { lock, open, .. } = &self.files;
+        let now = lock.folder.follow().ok().filter(|now| now.dir.id() != open.dir.id())?;
+        Some(Self { files: Files::in_dir(Arc::clone(lock), now), sentinel: None, has_queue: true })
     }
 
     /// Whether another user may be between creating the sentinel and opening it to us.

@@ -18,6 +18,7 @@ use crate::event::Event;
 use crate::sys::machine;
 
 const SPEAK_AFTER: Duration = Duration::from_secs(1);
+const FOLLOW_PATH_EVERY: Duration = Duration::from_millis(500);
 /// How long past its deadline a request waits for someone who is in the middle of a few system calls.
 pub(super) const GRACE: Duration = Duration::from_millis(250);
 const GRACE_NAP: Duration = Duration::from_millis(1);
@@ -33,14 +34,23 @@ pub(super) struct Wait {
     /// Why the caller may not wait.
     refusal: Option<Error>,
     overdue_since: Option<Instant>,
+    follow_path_at: Instant,
     waiter: Option<Waiter>,
 }
 
 impl Wait {
     /// `obstacle` is what the first try met, if there was one.
     pub(super) fn new(target: Target, obstacle: Option<Obstacle>, refusal: Option<Error>) -> Self {
-        let has_just_tried = obstacle.is_some();
-        Self { target, obstacle, has_just_tried, refusal, overdue_since: None, waiter: None }
+        let (has_just_tried, follow_path_at) = (obstacle.is_some(), Instant::now());
+        Self {
+            target,
+            obstacle,
+            has_just_tried,
+            refusal,
+            overdue_since: None,
+            follow_path_at,
+            waiter: None,
+        }
     }
 
     /// Tries if it is our turn or our last chance, and otherwise says how long to sleep.
@@ -50,6 +60,7 @@ impl Wait {
         caller: &dyn Caller,
         waker: &Waker,
     ) -> Result<Progress, Error> {
+        self.follow_path();
         let remaining = if self.refusal.is_some() { Duration::ZERO } else { request.remaining() };
         let has_just_tried = std::mem::take(&mut self.has_just_tried);
         let is_turn = self.waiter.as_mut().is_some_and(|it| it.is_turn(&request.requester, waker));
@@ -107,6 +118,17 @@ impl Wait {
             nap = random_part_of(nap);
         }
         Ok(Progress::Sleep(if request.has_spoken { nap } else { nap.min(until_speaking) }))
+    }
+
+    /// Whoever holds the lock in a folder that has been replaced is not in our way.
+    fn follow_path(&mut self) {
+        if Instant::now() < self.follow_path_at {
+            return;
+        }
+        if let Some(successor) = self.target.successor() {
+            *self = Self::new(successor, None, self.refusal.take());
+        }
+        self.follow_path_at = Instant::now() + FOLLOW_PATH_EVERY;
     }
 
     fn join(&mut self, request: &Request, caller: &dyn Caller, waker: &Waker) -> Result<(), Error> {

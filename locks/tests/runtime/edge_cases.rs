@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::future::poll_fn;
+use std::os::unix::fs::symlink;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
@@ -138,6 +139,37 @@ fn a_lock_that_was_passed_on_leaves_no_claim_when_another_has_the_sentinel() {
         other.release();
         assert_only_sentinels_remain(root);
     });
+}
+
+#[test]
+fn a_holder_in_a_folder_that_was_replaced_is_in_nobodys_way() {
+    let (old, new) = (Scratch::new(), Scratch::new());
+    let current = old.beside("current");
+    symlink(&old.root, &current).unwrap();
+    let item = Item::new(&current, "a");
+    let _holder = Client::holding(&item, Exclusive);
+    let opened_before = item.first();
+    let waiter = Client::asking(&item, Exclusive, LONG);
+    item.await_waiters(1);
+    symlink(&new.root, old.beside("next")).unwrap();
+    fs::rename(old.beside("next"), &current).unwrap();
+    waiter.answer().unwrap();
+    waiter.release();
+    drop(Unlocked::new().into_lock(opened_before.timeout(NOW)).unwrap());
+    assert!(tickets_of(&Item::new(&old.root, "a").sentinel).is_empty());
+}
+
+#[test]
+fn what_clear_would_leave_makes_no_idle_lock_stale() {
+    for stray in ["a.lock.queue", "a.lock.queue/.DS_Store", "a.lock.claims/.DS_Store"] {
+        let scratch = Scratch::new();
+        let stray = scratch.common_dir().join(stray);
+        fs::create_dir_all(stray.parent().unwrap()).unwrap();
+        for file in [File::create(&stray), File::open(stray.parent().unwrap())] {
+            file.unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        assert!(Item::new(&scratch.root, "a").folder().status().unwrap().is_empty(), "{stray:?}");
+    }
 }
 
 #[test]

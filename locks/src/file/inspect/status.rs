@@ -13,9 +13,9 @@ use crate::file::claim::judge::{self, Verdict};
 use crate::file::claim::record::{Kind, Nonce};
 use crate::file::folder::Folder;
 use crate::file::lock_file::{LockFile, LockName, digest};
-use crate::file::part::{EXTRAS_SUFFIX, Extra, Part, QUEUE_SUFFIX, Role};
+use crate::file::part::{EXTRAS_SUFFIX, Extra, Part, QUEUE_SUFFIX, Role, TicketName};
 use crate::file::queue::ticket::{self, SILENCE};
-use crate::sys::{KernelLocks, Mode, unless_gone};
+use crate::sys::{FileKind, KernelLocks, Mode, unless_gone};
 
 /// Whether anyone is behind a lock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -243,16 +243,24 @@ fn holders(files: &Files, claims: &[Seen], kernel: &KernelLocks) -> Option<(Live
 
 /// Whether a crash left a folder beside the sentinel. Those in use change all the time.
 fn has_abandoned_folder(files: &Files) -> bool {
-    let is_old = |suffix| {
-        let found = files.exists(suffix).ok().flatten();
-        found.is_some_and(|found| found.modified.elapsed().is_ok_and(|age| age > SILENCE))
+    // What someone else put there stays after `clear`, and holds nobody up.
+    let is_old_and_ours = |suffix, foreign: fn(&str) -> Option<()>| {
+        let Ok(Some(found)) = files.exists(suffix) else { return false };
+        let is_ours = || match found.kind {
+            FileKind::Folder => files.list(suffix, foreign).is_ok_and(|names| names.is_empty()),
+            // Version 1's queue.
+            kind => kind == FileKind::Other && suffix == QUEUE_SUFFIX,
+        };
+        found.modified.elapsed().is_ok_and(|age| age > SILENCE) && is_ours()
     };
     let is_dead_draft = |extra: Extra| {
         extra.role == Role::Draft
             && Seen::at(files, Part::Extra(extra)).is_some_and(|it| it.verdict == Verdict::Dead)
     };
     let extras = || files.list(EXTRAS_SUFFIX, Extra::parse).unwrap_or_default().into_iter();
-    is_old(QUEUE_SUFFIX) || is_old(EXTRAS_SUFFIX) || extras().any(is_dead_draft)
+    is_old_and_ours(QUEUE_SUFFIX, |name| TicketName::parse(name).is_none().then_some(()))
+        || is_old_and_ours(EXTRAS_SUFFIX, |name| Extra::parse(name).is_none().then_some(()))
+        || extras().any(is_dead_draft)
 }
 
 impl fmt::Display for LockStatus {
