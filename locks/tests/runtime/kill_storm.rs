@@ -230,7 +230,7 @@ fn assert_survived<Place>(place: fn() -> Place, cast: fn(&Place) -> (&Path, Vec<
         let lanes: Vec<_> = (0..LANES as u64).map(|seed| scope.spawn(move || lane(seed))).collect();
         lanes.into_iter().map(|lane| lane.join().unwrap()).collect()
     });
-    println!("{tallies:#?}");
+    println!("{tallies:?}");
     assert!(tallies.iter().any(|tally| tally.killed_while_holding > 0));
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use mkit_locks::{Liveness, Repo};
 use rustix::fs::Mode;
@@ -11,7 +12,7 @@ use rustix::process::Signal;
 use crate::support::linux::without_hard_links;
 use crate::support::*;
 
-fn take_at(root: &Path, timeout: std::time::Duration) -> Result<Held, mkit_locks::Error> {
+fn take_at(root: &Path, timeout: Duration) -> Result<Held, mkit_locks::Error> {
     Kind::Ref.take(&Repo::open(root).unwrap(), timeout)
 }
 
@@ -217,4 +218,39 @@ fn a_stopped_waiter_keeps_nobody_on_its_mount_from_the_lock() {
         waiter.answer().unwrap();
         waiter.release();
     }
+}
+
+/// The first waiter cannot tell that `holder` is dead, so the second must not wait for it to.
+fn assert_second_waiter_breaks(mut holder: Locker, sides: [&Path; 2], before_death: impl Fn()) {
+    let line_up = |place: usize| {
+        let mut waiter = Locker::start(sides[place]);
+        waiter.ask(Kind::Ref, LONG);
+        waiter.dismiss();
+        await_waiters(&Kind::Ref.sentinel(sides[place]), place + 1);
+        waiter
+    };
+    let (waiters, started) = ([0, 1].map(line_up), Instant::now());
+    before_death();
+    holder.kill();
+    waiters.iter().for_each(|waiter| waiter.answer().unwrap());
+    // The last try, at the deadline, would succeed in any case.
+    assert!(started.elapsed() < LONG / 3);
+}
+
+#[test]
+#[ignore = "needs root and bindfs"]
+fn a_waiter_on_the_disk_breaks_an_empty_claim_for_one_ahead_on_a_mount() {
+    let TwoMounts { left, backing, .. } = &TwoMounts::new();
+    let holder = Locker::holding(&backing.root, Kind::Ref);
+    let empty = || fs::write(Kind::Ref.claim(&backing.root), "").unwrap();
+    assert_second_waiter_breaks(holder, [&left.path, &backing.root], empty);
+}
+
+#[test]
+#[ignore = "needs root and bindfs"]
+fn a_waiter_on_a_dead_containers_mount_breaks_its_claim_for_one_ahead_on_another() {
+    let TwoMounts { left, right, .. } = &TwoMounts::new();
+    let holder = Launch::at(&left.path).prepared_by(with_own_temp_folders).locker();
+    holder.take(Kind::Ref, NOW).unwrap();
+    assert_second_waiter_breaks(holder, [&right.path, &left.path], || {});
 }

@@ -19,9 +19,9 @@ fn assert_waiters_are_listed_in_order(sides: &[&Path]) {
     let _holder = Client::holding(&items[0], Exclusive);
     let modes = [Exclusive, Shared, Shared, Exclusive, Shared];
     let line_up = |(place, mode)| {
-        let waiter = Client::asking(&items[place % items.len()], mode, LONG);
+        let client = Client::asking(&items[place % items.len()], mode, LONG);
         items[0].await_waiters(place + 1);
-        waiter
+        client
     };
     let mut waiters: Vec<_> = modes.into_iter().enumerate().map(line_up).collect();
     waiters.remove(2).process.kill();
