@@ -74,7 +74,7 @@ fn a_killed_pid_1_on_a_mount_is_dead_to_its_restart_and_to_a_fresh_container() {
         launch.run(|root| assert_eq!(only_lock(root).liveness, Liveness::Stale));
         second.take(Kind::Ref, NOW).unwrap();
         second.release();
-        assert_only_sentinels_remain(&backing.root);
+        assert_no_other_file_remains(&backing.root);
     }
 }
 

@@ -17,7 +17,9 @@ const TIME_TO_REPORT: Duration = Duration::from_secs(3);
 
 /// Lets each release once it has its answer, and returns the errors among those.
 fn errors_of(clients: &mut [Client]) -> Vec<String> {
-    clients.iter_mut().for_each(|client| client.process.dismiss());
+    for client in &mut *clients {
+        client.process.dismiss();
+    }
     clients.iter().filter_map(|client| client.answer().err()).collect()
 }
 

@@ -52,7 +52,7 @@ fn a_full_remote_disk_names_the_cause_and_the_way_out_with_nothing_left_behind()
             other => panic!("{other:?}"),
         }
         Kind::Registry.take(&Repo::open(&disk.path).unwrap(), NOW).unwrap();
-        assert_only_sentinels_remain(&disk.path);
+        assert_no_other_file_remains(&disk.path);
     }
 }
 
@@ -106,7 +106,7 @@ fn where_flock_lets_two_in_the_claim_keeps_a_counter_exact() {
     drop(premise);
     let sides = [&left.path, &right.path, &left.path, &right.path].map(|side| Launch::at(side));
     assert_counter_stays_exact(&sides, &[], 20);
-    assert_only_sentinels_remain(&backing.root);
+    assert_no_other_file_remains(&backing.root);
 }
 
 #[test]

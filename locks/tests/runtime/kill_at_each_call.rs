@@ -96,7 +96,11 @@ impl<'a> Scene<'a> {
             let was_killed = self.kill_a_breaker(calls);
             let taken = Item::new(self.next, "a").take(Exclusive, self.timeout);
             drop(taken.unwrap_or_else(|error| panic!("after {calls} calls: {error}")));
-            assert_only_sentinels_remain(self.disk);
+            if [self.dead, self.victim, self.next] == [self.disk; 3] {
+                assert_only_sentinels_remain(self.disk);
+            } else {
+                assert_no_other_file_remains(self.disk);
+            }
             was_killed
         });
     }
@@ -135,7 +139,7 @@ fn on_a_mount_for_the_next_on_another() {
 #[ignore = "needs root and bindfs"]
 fn on_a_mount_after_and_before_the_disk() {
     on_mounts(|disk| {
-        Scene { victim: &sides(disk)[0], ..Scene::new(disk) }.assert_next_take_heals()
+        Scene { victim: &sides(disk)[0], ..Scene::new(disk) }.assert_next_take_heals();
     });
 }
 

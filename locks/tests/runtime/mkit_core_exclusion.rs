@@ -130,7 +130,9 @@ fn neither_starves_behind_the_other() {
                 }
             })
         });
-        crowd.iter().for_each(|member| drop(member.next_line()));
+        for member in &crowd {
+            member.next_line();
+        }
         let started = Instant::now();
         for _ in 0..20 {
             thread::sleep(BRIEF / 3);

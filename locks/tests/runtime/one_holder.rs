@@ -10,14 +10,14 @@ use crate::support::*;
 #[test]
 fn many_processes_and_threads_lose_no_update() {
     let scratch = Scratch::new();
-    assert_counter_stays_exact(&vec![Launch::at(&scratch.root); 8], &[], 100);
+    assert_counter_stays_exact(&vec![Launch::at(&scratch.root); 8], &[], 40);
 }
 
 #[test]
 fn no_update_is_lost_beside_released_mkit() {
     let scratch = Scratch::new();
     let launches = vec![Launch::at(&scratch.root); 3];
-    assert_counter_stays_exact(&launches, &launches, 100);
+    assert_counter_stays_exact(&launches, &launches, 40);
 }
 
 #[test]

@@ -34,7 +34,9 @@ fn repoint(link: &Path) {
 /// Repositories in `home`, each with a way to replace it.
 fn replaceable(home: &Path) -> [(PathBuf, Replace); 3] {
     let [renamed, deleted, target, link] = ["a", "b", "c", "link"].map(|name| home.join(name));
-    [&renamed, &deleted, &target].into_iter().for_each(|root| make_repository(root));
+    for root in [&renamed, &deleted, &target] {
+        make_repository(root);
+    }
     symlink(target, &link).unwrap();
     [(renamed, rename_and_make_anew), (deleted, delete_and_make_anew), (link, repoint)]
 }

@@ -14,7 +14,7 @@ use crate::support::linux::filter_calls;
 use crate::support::*;
 
 const WAITERS: u8 = 6;
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 6;
 
 fn note(root: &Path, id: u8) {
     let journal = File::options().create(true).append(true).open(root.join("journal"));

@@ -45,15 +45,19 @@ fn assert_readers_share_and_exclude(disk: &Path, sides: &[&Path]) {
                 readers.reverse();
             }
             while !readers.is_empty() {
-                items.iter().for_each(|item| assert_read_by(item, &readers));
+                for item in &items {
+                    assert_read_by(item, &readers);
+                }
                 end(&mut readers.remove(0));
             }
             assert!(items.iter().all(|item| !item.first().has_readers()));
             let writer = Client::asking(&items[start], Exclusive, NOW);
             writer.answer().unwrap();
-            items.iter().for_each(|item| drop(busy(item.take(Shared, NOW))));
+            for item in &items {
+                busy(item.take(Shared, NOW));
+            }
             writer.release();
-            assert_only_sentinels_remain(disk);
+            assert_no_other_file_remains(disk);
         }
     }
 }
@@ -83,7 +87,7 @@ fn a_killed_holder_in_a_fresh_container_keeps_out_neither_readers_nor_writers() 
         launch.client().take(&item, mode, NOW).unwrap();
     }
     item.take(Exclusive, NOW).unwrap();
-    assert_only_sentinels_remain(&backing.root);
+    assert_no_other_file_remains(&backing.root);
 }
 
 #[test]
@@ -94,7 +98,9 @@ fn every_waiting_reader_gets_in_once_the_writer_is_killed() {
     let readers = [(); 4].map(|()| Client::asking(&item, Shared, LONG));
     item.await_waiters(4);
     writer.process.kill();
-    readers.iter().for_each(|reader| reader.answer().unwrap());
+    for reader in &readers {
+        reader.answer().unwrap();
+    }
     assert_read_by(&item, &readers);
 }
 
@@ -107,7 +113,9 @@ fn readers_that_come_at_once_never_refuse_each_other() {
             (0..500).for_each(|_| drop(item.take(Shared, NOW).unwrap()));
         })
     });
-    readers.into_iter().for_each(|reader| drop(reader.finish()));
+    for reader in readers {
+        reader.finish();
+    }
     assert_only_sentinels_remain(&scratch.root);
 }
 
@@ -125,14 +133,18 @@ fn assert_no_starving(crowd_at: &Path, crowd: Mode, lone_at: &Path) {
             }
         })
     });
-    crowd_members.iter().for_each(|member| drop(member.next_line()));
+    for member in &crowd_members {
+        member.next_line();
+    }
     let (item, started) = (Item::new(lone_at, "a"), Instant::now());
     for _ in 0..8 {
         thread::sleep(BRIEF);
         item.take(if crowd == Shared { Exclusive } else { Shared }, LONG).unwrap();
     }
     assert!(started.elapsed() < LONG);
-    crowd_members.into_iter().for_each(|member| drop(member.finish()));
+    for member in crowd_members {
+        member.finish();
+    }
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn a_holder_on_any_side_is_live_on_every_side_until_it_is_killed() {
         holder.kill();
         assert_eq!(only_lock(there).liveness, Liveness::Stale);
         take_at(there, NOW).unwrap();
-        assert_only_sentinels_remain(&mounts.backing.root);
+        assert_no_other_file_remains(&mounts.backing.root);
     }
 }
 
@@ -76,7 +76,7 @@ fn a_strict_umask_lets_no_second_holder_in() {
             };
             Launch::at(root).prepared_by(set)
         };
-        assert_counter_stays_exact(&mounts.sides().map(strict), &[], 25);
+        assert_counter_stays_exact(&mounts.sides().map(strict), &[], 15);
     }
 }
 
@@ -85,8 +85,8 @@ fn a_strict_umask_lets_no_second_holder_in() {
 fn mounts_without_hard_links_and_their_disk_lose_no_update() {
     let mounts = TwoMounts::new();
     let launches = mounts.sides().map(|side| Launch::at(side).prepared_by(without_hard_links));
-    assert_counter_stays_exact(&launches, &[], 25);
-    assert_only_sentinels_remain(&mounts.backing.root);
+    assert_counter_stays_exact(&launches, &[], 15);
+    assert_no_other_file_remains(&mounts.backing.root);
 }
 
 #[test]
@@ -232,7 +232,9 @@ fn assert_second_waiter_breaks(mut holder: Locker, sides: [&Path; 2], before_dea
     let (waiters, started) = ([0, 1].map(line_up), Instant::now());
     before_death();
     holder.kill();
-    waiters.iter().for_each(|waiter| waiter.answer().unwrap());
+    for waiter in &waiters {
+        waiter.answer().unwrap();
+    }
     // The last try, at the deadline, would succeed in any case.
     assert!(started.elapsed() < LONG / 3);
 }

@@ -27,7 +27,9 @@ fn a_folder_has_only_ordinary_files_while_some_wait_and_after_they_are_killed() 
         assert_only_sentinels_remain(&scratch.beside(copy));
     };
     assert_tools_get_through("waiting");
-    waiters.iter().for_each(|waiter| waiter.process.stop());
+    for waiter in &waiters {
+        waiter.process.stop();
+    }
     drop(waiters);
     assert_tools_get_through("killed");
 }
@@ -103,8 +105,12 @@ fn assert_junk_blocks_nobody(disk: &Scratch, root: &Path) {
     let started = Instant::now();
     let mut waiters = [(); 2].map(|()| Client::asking(&item, Exclusive, LONG));
     holder.release();
-    waiters.iter_mut().for_each(|waiter| waiter.process.dismiss());
-    waiters.iter().for_each(|waiter| waiter.answer().unwrap());
+    for waiter in &mut waiters {
+        waiter.process.dismiss();
+    }
+    for waiter in &waiters {
+        waiter.answer().unwrap();
+    }
     item.take(Exclusive, LONG).unwrap();
     // The last try, at the deadline, would succeed in any case.
     assert!(started.elapsed() < LONG / 3);
@@ -152,7 +158,9 @@ fn a_symlink_in_place_of_a_locks_folder_leads_to_no_change_outside() {
         let item = Item::new(&scratch.root, "a");
         let names = [format!("{:020}-{:032x}.writer", 1, 1), format!("{:032x}.draft", 1)];
         let kept = names.map(|name| outside.root.join(name));
-        kept.iter().for_each(|file| plant(file, LOCAL, "kept"));
+        for file in &kept {
+            plant(file, LOCAL, "kept");
+        }
         symlink(&outside.root, item.sentinel.with_added_extension(suffix)).unwrap();
         if let Err(error) = item.take(Exclusive, LONG) {
             assert_mentions(error, &[&format!("a.lock.{suffix}")]);

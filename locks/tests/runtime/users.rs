@@ -49,7 +49,7 @@ fn assert_second_can_follow_first(scratch: &Scratch, first: &Launch, second: &La
         second.answer().unwrap();
         second.release();
     }
-    assert_only_sentinels_remain(&scratch.root);
+    assert_no_other_file_remains(&scratch.root);
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn its_claims_are_shown_while_they_live_and_broken_once_they_are_dead() {
         let healer = if here == disk { disk } else { there };
         assert_eq!(only_lock(healer).liveness, Liveness::Stale);
         Kind::Ref.take(&Repo::open(healer).unwrap(), NOW).unwrap();
-        assert_only_sentinels_remain(disk);
+        assert_no_other_file_remains(disk);
     }
 }
 
@@ -164,7 +164,7 @@ fn assert_no_update_is_lost(sides: &[&Path]) {
         for side in sides {
             scope.spawn(|| (0..ROUNDS).for_each(|_| add_as_us(*side)));
             scope.spawn(|| {
-                (0..ROUNDS).for_each(|_| drop(succeed(&mut run_old(side, "30s", &script))))
+                (0..ROUNDS).for_each(|_| drop(succeed(&mut run_old(side, "30s", &script))));
             });
         }
     });

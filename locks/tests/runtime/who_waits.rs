@@ -26,13 +26,13 @@ fn assert_waiters_are_listed_in_order(sides: &[&Path]) {
     let mut waiters: Vec<_> = modes.into_iter().enumerate().map(line_up).collect();
     waiters.remove(2).process.kill();
     waiters[0].process.stop();
-    for item in &items {
-        let [status] = item.folder().status().unwrap().try_into().unwrap();
-        let expected: Vec<_> = waiters.iter().map(|waiter| waiter.process.pid()).collect();
+    for seen_from in &items {
+        let [status] = seen_from.folder().status().unwrap().try_into().unwrap();
+        let expected: Vec<_> = waiters.iter().map(|it| it.process.pid()).collect();
         assert_eq!(pids(&status.waiters), expected);
-        let states: Vec<_> = status.waiters.iter().map(|it| (it.mode, it.is_stopped)).collect();
+        let shown: Vec<_> = status.waiters.iter().map(|it| (it.mode, it.is_stopped)).collect();
         assert_eq!(
-            states,
+            shown,
             [(Exclusive, true), (Shared, false), (Exclusive, false), (Shared, false)]
         );
         for waiter in status.waiters {
@@ -173,7 +173,7 @@ fn an_observer_of_a_request_or_a_repo_replaces_the_wider_one() {
         let observer = |name| {
             let heard = Arc::clone(&heard);
             move |event: &Event| {
-                heard.lock().unwrap().push((name, matches!(event, Event::Waiting(_))))
+                heard.lock().unwrap().push((name, matches!(event, Event::Waiting(_))));
             }
         };
         mkit_locks::set_observer(observer("process"));

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use mkit_locks::{Contention, Error, Event, Liveness, LockStatus, Repo};
 
-use super::{Kind, LONG, Launch, NOW, assert_only_sentinels_remain};
+use super::{Kind, LONG, Launch, NOW, assert_no_other_file_remains};
 
 /// The mode of each kind of claim.
 pub(crate) const LOCAL: u32 = 0o444;
@@ -83,5 +83,5 @@ pub(crate) fn assert_left_to_a_person(root: &Path) {
     assert!(!status.clear().unwrap() && claim.exists());
     assert!(status.force_clear().unwrap());
     Kind::Ref.take(&repo, NOW).unwrap();
-    assert_only_sentinels_remain(root);
+    assert_no_other_file_remains(root);
 }

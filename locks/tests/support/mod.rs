@@ -37,8 +37,8 @@ pub(crate) use process::{
     Launch, Process, argument, end_on_interrupt, hear, is_dismissed, isolated, say,
 };
 pub(crate) use scratch::{
-    Scratch, assert_only_sentinels_remain, claim_of, files_under, leftovers, mkit, mode_of,
-    queue_of, tickets_of, witnesses_of,
+    Scratch, assert_no_other_file_remains, assert_only_sentinels_remain, claim_of, files_under,
+    leftovers, mkit, mode_of, queue_of, tickets_of, witnesses_of,
 };
 pub(crate) use store::{Client, Item, await_waiters};
 

@@ -4,12 +4,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use mkit_locks::Repo;
 use tempfile::TempDir;
 
-use super::{LONG, succeed};
+use super::{eventually, succeed};
 
 #[derive(Debug)]
 pub(crate) struct Scratch {
@@ -158,16 +157,18 @@ pub(crate) fn leftovers(root: &Path) -> Vec<PathBuf> {
     entries_under(&root.join(".mkit")).into_iter().filter(is_left).map(|(path, _)| path).collect()
 }
 
-/// FUSE hides a removed file that is open, and lets it go only some time after `close` has returned.
 #[track_caller]
 pub(crate) fn assert_only_sentinels_remain(root: &Path) {
-    let started = Instant::now();
-    loop {
-        let left = leftovers(root);
-        let is_hidden = |path: &PathBuf| path.to_string_lossy().contains(".fuse_hidden");
-        if !left.iter().any(is_hidden) || started.elapsed() > LONG {
-            return assert!(left.is_empty(), "these were left: {left:?}");
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
+    let left = leftovers(root);
+    assert!(left.is_empty(), "these were left: {left:?}");
+}
+
+/// For a folder that was used through FUSE, which hears of a `close` only some time later. Until
+/// then it keeps a removed file under a hidden name, so an empty folder can outlast a release.
+#[track_caller]
+pub(crate) fn assert_no_other_file_remains(root: &Path) {
+    let is_hidden = |path: &PathBuf| path.to_string_lossy().contains(".fuse_hidden");
+    eventually("FUSE has closed its files", || !leftovers(root).iter().any(is_hidden));
+    let left: Vec<_> = leftovers(root).into_iter().filter(|path| !path.is_dir()).collect();
+    assert!(left.is_empty(), "these were left: {left:?}");
 }
