@@ -109,7 +109,7 @@ impl<'a> Scene<'a> {
 /// Runs `body` alone in a process, on the disk beneath the mounts that [`sides`] gives it.
 fn on_mounts(body: fn(&Path)) {
     let mounts = TwoMounts::new();
-    Launch::at(&mounts.backing.root).run(body);
+    Launch::at(&mounts.backing.root).prepared_by(with_witnesses_in_memory).run(body);
 }
 
 fn sides(disk: &Path) -> [std::path::PathBuf; 2] {

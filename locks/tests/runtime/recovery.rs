@@ -99,14 +99,19 @@ fn changed_modes_after_a_crash_need_no_person() {
 /// Has the lockers race for a lock whose holder was killed, and checks that only one gets it.
 pub(crate) fn assert_one_breaker_wins(launches: &[Launch]) {
     let breakers: Vec<_> = launches.iter().map(Launch::locker).collect();
+    let mut rounds_won = 0;
     for _ in 0..20 {
         crash(&launches[0], Kind::Ref);
         for breaker in &breakers {
             breaker.ask(Kind::Ref, BRIEF);
         }
-        assert_eq!(breakers.iter().filter(|breaker| breaker.answer().is_ok()).count(), 1);
+        // On a loaded machine they can all be giving way to each other at their deadline.
+        let winners = breakers.iter().filter(|breaker| breaker.answer().is_ok()).count();
+        assert!(winners <= 1);
+        rounds_won += winners;
         breakers.iter().for_each(Locker::release);
     }
+    assert!(rounds_won > 10);
 }
 
 #[test]

@@ -58,3 +58,10 @@ pub(crate) fn with_own_temp_folders(root: &Path) {
     fs::create_dir_all(root).unwrap();
     mount::mount_bind(format!("/proc/self/fd/{}", volume.as_raw_fd()), root).unwrap();
 }
+
+/// For [`prepared_by`](super::Launch::prepared_by). It spares the child and its own children
+/// the `fsync` of each witness, which is slow while others write to the disk.
+pub(crate) fn with_witnesses_in_memory(_root: &Path) {
+    leave_shared_mounts();
+    mount::mount("none", "/var/tmp", "tmpfs", MountFlags::empty(), None).unwrap();
+}

@@ -26,7 +26,7 @@ pub(crate) use claims::{
     set_field,
 };
 #[cfg(target_os = "linux")]
-pub(crate) use container::with_own_temp_folders;
+pub(crate) use container::{with_own_temp_folders, with_witnesses_in_memory};
 pub(crate) use counter::assert_counter_stays_exact;
 pub(crate) use fork::{fork, wait_for};
 pub(crate) use kind::{Held, Kind, MAIN_DIGEST};
