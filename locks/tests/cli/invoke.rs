@@ -6,10 +6,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 
-use crate::support::{Kind, eventually, succeed};
+use crate::support::{Kind, LONG, eventually, succeed};
 
 pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_mkit-locks");
 
@@ -56,7 +57,18 @@ pub(crate) struct Running {
 }
 
 impl Running {
+    #[expect(unsafe_code, reason = "no safe interface resets a signal's action")]
     pub(crate) fn start(command: &mut Command) -> Self {
+        // Under `nohup`, or in a shell's background job, the tests inherit these as ignored.
+        let reset = || {
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+                // SAFETY: this installs no handler.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+            Ok(())
+        };
+        // SAFETY: between `fork` and `exec` the closure only makes system calls.
+        unsafe { command.pre_exec(reset) };
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
         let mut process = command.spawn().unwrap();
         let (input, output) = (process.stdin.take().unwrap(), process.stdout.take().unwrap());
@@ -75,6 +87,12 @@ impl Running {
     }
 
     pub(crate) fn next_line(&mut self) -> String {
+        let mut pipe = [PollFd::new(self.output.get_ref(), PollFlags::IN)];
+        let limit = Timespec::try_from(LONG).unwrap();
+        assert!(
+            !self.output.buffer().is_empty() || poll(&mut pipe, Some(&limit)) == Ok(1),
+            "the job said nothing"
+        );
         (&mut self.output).lines().next().unwrap().unwrap()
     }
 
