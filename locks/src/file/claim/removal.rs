@@ -72,6 +72,10 @@ impl<D: Disk, A: Author<D>> Attempt<'_, D, A> {
                 self.alone(|| {
                     match self.judge.judge(Part::Claim).map_err(Part::Claim.failed())? {
                         Some(again) if again.record.kind == Kind::Incomplete => {
+                            // Its creator was only slow, and may be a reader like us.
+                            if again.verdict == Verdict::Live {
+                                return Err(Obstacle::Passing.into());
+                            }
                             again.ensure_dead(Part::Claim)?;
                             self.remove_judged(Part::Claim, &again)
                         }

@@ -8,8 +8,9 @@ use super::cycles::{self, Party};
 use super::holder::Holder;
 use super::survey::{Seen, claims_of, sentinels_in_use};
 use crate::error::Error;
+use crate::file::claim::disk::Disk;
 use crate::file::claim::files::Files;
-use crate::file::claim::judge::{self, Verdict};
+use crate::file::claim::judge::Verdict;
 use crate::file::claim::record::{Kind, Nonce};
 use crate::file::folder::Folder;
 use crate::file::lock_file::{LockFile, LockName, digest};
@@ -218,14 +219,20 @@ fn holders(files: &Files, claims: &[Seen], kernel: &KernelLocks) -> Option<(Live
     // A new claim is neither written nor locked, but its creator has the sentinel.
     let is_new =
         |seen: &Seen| seen.record.kind == Kind::Incomplete && seen.verdict != Verdict::Live;
-    let is_gone = |seen: &Seen| match judge::read(files, seen.part) {
-        Ok(Some(again)) => again.kind != Kind::Incomplete,
-        again => again.is_ok(),
-    };
     let mut is_taken = with(Verdict::Live).next().is_some();
     if locks.is_empty() && claims.iter().any(is_new) {
-        locks = on_sentinel(&KernelLocks::read());
-        is_taken |= claims.iter().filter(|seen| is_new(seen)).any(is_gone);
+        // It is stale only if one file stays unwritten across a reading that shows no lock.
+        let open = |seen: &Seen| files.open(seen.part).ok().map(|file| (seen.part, file));
+        let new: Vec<_> = claims.iter().filter(|seen| is_new(seen)).filter_map(open).collect();
+        // A reading can skip a line while other locks come and go.
+        let mut readings = (0..3).map(|_| on_sentinel(&KernelLocks::read()));
+        locks = readings.find(|locks| !locks.is_empty()).unwrap_or_default();
+        is_taken |= !new.iter().all(|(part, file)| {
+            file.as_ref().is_some_and(|file| {
+                files.read(file).is_ok_and(|record| record.kind == Kind::Incomplete)
+                    && files.leads_to(*part, file).is_ok_and(|is_named| is_named)
+            })
+        });
     }
     is_taken |= !locks.is_empty();
     let known: std::collections::HashSet<_> = live.iter().map(|(holder, _)| holder.pid).collect();
@@ -254,8 +261,9 @@ fn has_abandoned_folder(files: &Files) -> bool {
         found.modified.elapsed().is_ok_and(|age| age > SILENCE) && is_ours()
     };
     let is_dead_draft = |extra: Extra| {
-        extra.role == Role::Draft
-            && Seen::at(files, Part::Extra(extra)).is_some_and(|it| it.verdict == Verdict::Dead)
+        // One that is not yet written looks dead too.
+        let is_dead = |it: Seen| it.verdict == Verdict::Dead && it.record.kind != Kind::Incomplete;
+        extra.role == Role::Draft && Seen::at(files, Part::Extra(extra)).is_some_and(is_dead)
     };
     let extras = || files.list(EXTRAS_SUFFIX, Extra::parse).unwrap_or_default().into_iter();
     is_old_and_ours(QUEUE_SUFFIX, |name| TicketName::parse(name).is_none().then_some(()))
