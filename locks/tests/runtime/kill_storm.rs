@@ -273,8 +273,9 @@ mod on_mounts {
         (&mounts.backing.root, vec![(launch, body); 3])
     }
 
+    /// The disk comes first, to be the newcomer: only its side can judge a claim that was left empty.
     fn on_every_side(mounts: &TwoMounts, body: fn(&Path)) -> Vec<Role> {
-        mounts.sides().map(|side| (Launch::at(side), body)).into()
+        mounts.sides().into_iter().rev().map(|side| (Launch::at(side), body)).collect()
     }
 
     #[test]
@@ -294,7 +295,7 @@ mod on_mounts {
     fn across_two_mounts_and_the_disk_beneath() {
         assert_survived(TwoMounts::new, |mounts| {
             let mut roles = on_every_side(mounts, as_us);
-            roles.push(roles[0].clone());
+            roles.push(roles[2].clone());
             (&mounts.backing.root, roles)
         });
     }
