@@ -124,6 +124,8 @@ impl Drop for Hold {
             }
         }
         if self.has_queue {
+            // The waiter that we woke may be on this core, and tidying can wait for it.
+            std::thread::yield_now();
             ticket::tidy(&self.files);
         }
         #[cfg(feature = "tracing")]

@@ -15,13 +15,17 @@ use super::take::{Progress, Request};
 use super::target::Target;
 use crate::error::Error;
 use crate::event::Event;
-use crate::sys::machine;
+use crate::sys::{Flock, machine};
 
 const SPEAK_AFTER: Duration = Duration::from_secs(1);
 const FOLLOW_PATH_EVERY: Duration = Duration::from_millis(500);
 /// How long past its deadline a request waits for someone who is in the middle of a few system calls.
 pub(super) const GRACE: Duration = Duration::from_millis(250);
 const GRACE_NAP: Duration = Duration::from_millis(1);
+/// One spin lasts this long. A wait may spend `FIRST_CHASING` on them, and then a small share of its time.
+const CHASE: Duration = Duration::from_micros(1500);
+const FIRST_CHASING: Duration = Duration::from_millis(6);
+const WAIT_PER_CHASE: u32 = 1000;
 
 /// The wait for one lock.
 #[derive(Debug)]
@@ -35,6 +39,7 @@ pub(super) struct Wait {
     refusal: Option<Error>,
     overdue_since: Option<Instant>,
     follow_path_at: Instant,
+    chased: Duration,
     waiter: Option<Waiter>,
 }
 
@@ -48,6 +53,7 @@ impl Wait {
             has_just_tried,
             refusal,
             overdue_since: None,
+            chased: Duration::ZERO,
             follow_path_at,
             waiter: None,
         }
@@ -71,6 +77,12 @@ impl Wait {
             match request.try_once(&mut self.target, self.waiter.as_ref())? {
                 Ok(hold) => return Ok(Progress::Taken(hold)),
                 Err(obstacle) => self.note_failure(obstacle, &request.requester),
+            }
+            if !remaining.is_zero()
+                && self.chase(request)
+                && let Ok(hold) = request.try_once(&mut self.target, self.waiter.as_ref())?
+            {
+                return Ok(Progress::Taken(hold));
             }
         }
         if remaining.is_zero() {
@@ -118,6 +130,25 @@ impl Wait {
             nap = random_part_of(nap);
         }
         Ok(Progress::Sleep(if request.has_spoken { nap } else { nap.min(until_speaking) }))
+    }
+
+    /// Spins briefly on a sentinel whose holder has no claim, and says whether that won it.
+    ///
+    /// Such a holder can release and retake before a blocked helper has even woken.
+    fn chase(&mut self, request: &Request) -> bool {
+        let is_allowed = !request.is_task
+            && self.chased < FIRST_CHASING + request.started.elapsed() / WAIT_PER_CHASE
+            && self.waiter.as_ref().is_some_and(Waiter::is_behind_stranger);
+        let Some(sentinel) = self.target.sentinel.as_ref().filter(|_| is_allowed) else {
+            return false;
+        };
+        let (started, longest) = (Instant::now(), CHASE.min(request.remaining()));
+        let mut answer = Ok(Flock::Busy);
+        while matches!(answer, Ok(Flock::Busy)) && started.elapsed() < longest {
+            answer = sentinel.try_lock(request.requester.mode);
+        }
+        self.chased += started.elapsed();
+        matches!(answer, Ok(Flock::Taken))
     }
 
     /// Whoever holds the lock in a folder that has been replaced is not in our way.

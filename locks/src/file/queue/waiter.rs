@@ -44,6 +44,7 @@ pub(in crate::file) struct Waiter {
     ticket_due: Instant,
     watch: Option<Watch>,
     can_watch: bool,
+    is_behind_stranger: bool,
     /// There was something to watch, and every helper was busy.
     lacks_helper: bool,
     won_sentinel: Option<sys::File>,
@@ -89,6 +90,7 @@ impl Waiter {
             ticket_due: Instant::now(),
             watch: None,
             can_watch: true,
+            is_behind_stranger: false,
             lacks_helper: false,
             won_sentinel: None,
             waker: Waker::noop().clone(),
@@ -162,10 +164,10 @@ impl Waiter {
         }
         self.keep_ticket(requester);
         self.update_position(false, false);
-        if self.position == Position::First
+        self.is_behind_stranger = self.position == Position::First
             && !self.watch_holder()
-            && obstacle == Obstacle::Sentinel
-        {
+            && obstacle == Obstacle::Sentinel;
+        if self.is_behind_stranger {
             self.watch_sentinel();
         }
     }
@@ -271,6 +273,11 @@ impl Waiter {
             self.last_judged = Instant::now();
         }
         is_due
+    }
+
+    /// Whether the last try met, on a local disk, a holder that has no claim.
+    pub(in crate::file) fn is_behind_stranger(&self) -> bool {
+        self.is_behind_stranger && self.files.is_local()
     }
 
     pub(in crate::file) fn must_spare_descriptors(&self) -> bool {
