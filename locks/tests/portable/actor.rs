@@ -33,11 +33,15 @@ pub(crate) struct Actor {
 
 impl Actor {
     pub(crate) fn start(system: System, root: &Path) -> Self {
-        let mut child = command(system, root).spawn().unwrap();
-        let answers = answers_of(&mut child);
-        let mut actor = Self { child, answers, pid: 0 };
-        actor.pid = actor.answer().parse().unwrap();
-        actor
+        let start = |_| {
+            let mut child = command(system, root).spawn().ok()?;
+            let answers = answers_of(&mut child);
+            let mut actor = Self { child, answers, pid: 0 };
+            actor.pid = actor.answers.recv_timeout(crate::orders::LONG).ok()?.parse().unwrap();
+            Some(actor)
+        };
+        // Once in some thousand starts, wine fails before the program has run.
+        (0..3).find_map(start).expect("the actor should start")
     }
 
     #[track_caller]
